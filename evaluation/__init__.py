@@ -1,0 +1,1 @@
+"""flopwatch measured beside its peers. Run a module with `python -m evaluation.NAME`."""

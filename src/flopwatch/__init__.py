@@ -1,0 +1,1 @@
+"""A continuous performance tracker for array operations on CPUs and GPUs."""

@@ -1,0 +1,46 @@
+"""The `flopwatch` program. Commands import what they need when they run, to keep --help quick."""
+
+import importlib
+import pkgutil
+import signal
+import sys
+
+import typer
+
+from flopwatch.cli import commands
+from flopwatch.errors import UserError
+from flopwatch.progress import notice
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+    @app.callback()
+    def _() -> None:
+        """Track the speed of array operations on CPUs and GPUs.
+
+        Exit status: 0 fine, 1 a regression or a failed case, 2 could not run or measured nothing.
+        """
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        function = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        app.command(module.name.replace("_", "-"))(function)
+    return app
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        build_app()(prog_name="flopwatch")
+    except (UserError, OSError) as error:
+        notice(f"flopwatch: {error}")
+        sys.exit(2)
+    except Exception:
+        # Status 1 would tell a merge gate that something got slower.
+        sys.excepthook(*sys.exc_info())
+        sys.exit(2)

@@ -1,0 +1,41 @@
+"""Run git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from flopwatch.errors import UserError
+
+
+class GitError(UserError):
+    """git failed. The message ends with what it printed."""
+
+
+def git_bytes(
+    repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> bytes:
+    done = subprocess.run(
+        ["git", "-C", str(repo), *args],
+        input=stdin,
+        capture_output=True,
+        env={**os.environ, **(env or {})},
+    )
+    if done.returncode:
+        raise GitError(f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def git(repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+    """Return git's output as text, without the last newline."""
+    return git_bytes(repo, *args, stdin=stdin, env=env).decode(errors="replace").rstrip("\n")
+
+
+def resolve(repo: Path, revision: str) -> str:
+    """Return the full hash of the commit that `revision` names."""
+    try:
+        return git(repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    except GitError:
+        shallow = git(repo, "rev-parse", "--is-shallow-repository") == "true"
+        hint = "; this clone is shallow, so run `git fetch --unshallow`" if shallow else ""
+        raise UserError(f"unknown revision {revision}{hint}") from None

@@ -1,0 +1,1 @@
+"""Read, write and merge asv results and the run log."""

@@ -1,0 +1,1 @@
+"""Time benchmark cases in supervised worker processes."""

@@ -1,0 +1,1 @@
+"""Turn results into tables, plots, Markdown and JSON."""

@@ -1,0 +1,107 @@
+"""A report is headings, paragraphs and tables of plain text, shown in a terminal or as Markdown.
+
+Every string is escaped here, so a name from a user never turns into markup.
+"""
+
+import io
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    JSON = "json"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """`right` lists the columns of numbers, by position."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    right: Sequence[int] = ()
+
+
+Block = Heading | Table | str
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-]|$)")
+# GitHub links these even behind a backslash, and a mention would notify someone.
+_AUTOLINK = re.compile(r"(@|#(?=\d)|:(?=//|\w+:)|www(?=\.))(?=\S)")
+
+
+def printable(text: str) -> str:
+    """Put text on one line, with no control character that a terminal would obey."""
+    return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+
+
+def escape_markdown(text: str) -> str:
+    return _AUTOLINK.sub("\\1\u2060", _MARKUP.sub(r"\\\g<0>", printable(text)))
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    def row(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(escape_markdown(cell) for cell in cells)} |"
+
+    parts = []
+    for block in blocks:
+        if isinstance(block, Heading):
+            parts.append(f"### {escape_markdown(block.text)}")
+        elif isinstance(block, Table):
+            rule = "|".join("--:" if i in block.right else "---" for i in range(len(block.header)))
+            parts.append("\n".join([row(block.header), f"|{rule}|", *map(row, block.rows)]))
+        else:
+            parts.append(escape_markdown(block))
+    return "\n\n".join(parts) + "\n"
+
+
+def as_text(blocks: Iterable[Block], *, terminal: bool = False) -> str:
+    """Lay out the report. Only a terminal gets bold type and wrapped lines."""
+    from rich import box, table
+    from rich.console import Console
+    from rich.text import Text
+
+    width = shutil.get_terminal_size().columns if terminal else 10_000
+    parts = []
+    for block in blocks:
+        buffer = io.StringIO()
+        console = Console(file=buffer, width=width, force_terminal=terminal)
+        if isinstance(block, Table):
+            grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+            for i, title in enumerate(block.header):
+                grid.add_column(
+                    Text(printable(title)),
+                    justify="right" if i in block.right else "left",
+                    overflow="fold",
+                )
+            for cells in block.rows:
+                grid.add_row(*(Text(printable(cell)) for cell in cells))
+            console.print(grid)
+        elif isinstance(block, Heading):
+            console.print(Text(printable(block.text), style="bold"))
+        else:
+            console.print(Text(printable(block)))
+        parts.append("\n".join(line.rstrip() for line in buffer.getvalue().splitlines()))
+    return "\n\n".join(parts) + "\n"
+
+
+def show(form: Format, blocks: Iterable[Block], data: object) -> None:
+    """Print a report on standard output: `data` as strict JSON, or else `blocks`."""
+    if form is Format.JSON:
+        text = json.dumps(data, indent=2, allow_nan=False) + "\n"
+    elif form is Format.MARKDOWN:
+        text = as_markdown(blocks)
+    else:
+        text = as_text(blocks, terminal=sys.stdout.isatty())
+    sys.stdout.write(text)

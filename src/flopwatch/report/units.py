@@ -1,0 +1,39 @@
+"""Numbers as people read them."""
+
+import math
+
+_SECONDS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
+_PREFIXES = ((1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""))
+
+
+def _scaled(value: float, steps: tuple[tuple[float, str], ...]) -> str:
+    value = float(f"{value:.3g}")
+    scale, label = next((step for step in steps if abs(value) >= step[0]), steps[-1])
+    return f"{value / scale:g} {label}"
+
+
+def seconds(value: float) -> str:
+    return _scaled(value, _SECONDS)
+
+
+def metric(value: float, unit: str) -> str:
+    """Write 2.5e9 FLOP/s as `2.5 GFLOP/s`."""
+    return _scaled(value, _PREFIXES) + unit
+
+
+def quantity(value: float, unit: str) -> str:
+    """Write a value in one of asv's units."""
+    if unit == "seconds":
+        return seconds(value)
+    if unit == "bytes":
+        return metric(value, "B")
+    return f"{value:.3g}" if unit == "unit" else f"{value:.3g} {unit}"
+
+
+def change(ratio: float) -> str:
+    """Write a ratio of 1.05 as `+5.0%`, and one of 3 as `3x`."""
+    return f"{ratio:.3g}x" if ratio >= 2 and math.isfinite(ratio) else f"{ratio - 1:+.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,60 @@
+"""A project's configuration: asv's keys that flopwatch reads, and the "flopwatch" key."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from flopwatch.errors import UserError
+
+
+class Accepted(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A slowdown that is known and wanted, for the cases that match `benchmarks`."""
+
+    commit: str
+    reason: str
+    benchmarks: str = ""
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The "flopwatch" key of asv.conf.json."""
+
+    requirements: str | None = None
+    """The file of pinned libraries, read from each commit under test."""
+    install_timeout: float = 3600.0
+    """Seconds for installing the pins. A CUDA build of torch is several gigabytes."""
+    better: dict[str, Literal["higher", "lower"]] = {}
+    """Which way is better, by regular expression on a case's name, where the unit misleads."""
+    accepted: tuple[Accepted, ...] = ()
+    results_branch: str = "flopwatch-results"
+
+
+def parse_settings(value: object) -> Settings:
+    try:
+        return msgspec.convert(value, Settings)
+    except msgspec.ValidationError as error:
+        known = ", ".join(Settings.__struct_fields__)
+        raise UserError(f'the "flopwatch" settings are wrong: {error}. Keys: {known}') from None
+
+
+@dataclass(frozen=True)
+class Project:
+    """What an asv configuration file says, with absolute paths.
+
+    `repo` is None when the configuration names a URL rather than a local repository.
+    """
+
+    config: Path
+    name: str
+    repo: Path | None
+    branches: tuple[str, ...]
+    benchmark_dir: Path
+    results_dir: Path
+    html_dir: Path
+    env_dir: Path
+    project_url: str | None
+    commit_url: str | None
+    regressions_thresholds: dict[str, float]
+    regressions_first_commits: dict[str, str | None]
+    settings: Settings

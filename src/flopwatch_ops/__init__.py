@@ -1,0 +1,1 @@
+"""The operations that the built-in suite times, one module per library."""
