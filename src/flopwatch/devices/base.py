@@ -47,5 +47,5 @@ class Device(ABC, Generic[Array]):
         """Return the clock speeds and throttling right now, where the driver tells them."""
         return None
 
-    def release(self) -> None:  # noqa: B027
+    def release(self) -> None:
         """Give back the memory of arrays that are no longer referenced."""
