@@ -1,0 +1,108 @@
+// out (m, n) = a (m, k) @ b (k, n), summed from `begin` to `end` along k. With GRAM, b is a and
+// stands for its transpose.
+//
+// A group of GROUP_X by GROUP_Y invocations computes one tile of out, and each holds ROWS by
+// COLUMNS blocks of 4 by 4 sums in registers. With STAGED, the group first copies DEPTH columns of
+// a and rows of b to workgroup memory.
+//
+// The host repeats a line for each block row `i` and block column `j` that it names: wgpu puts a
+// guard counter in every loop, which keeps drivers from unrolling it.
+
+alias Vector = vec4<$WIDE>;
+alias Block = mat4x4<$WIDE>;
+struct Arguments { m: u32, n: u32, k: u32, begin: u32, end: u32 }
+
+@group(0) @binding(0) var<uniform> arguments: Arguments;
+@group(0) @binding(1) var<storage, read> a: array<$ITEM>;
+@group(0) @binding(2) var<storage, read> b: array<$ITEM>;
+@group(0) @binding(3) var<storage, read_write> out: array<$ITEM>;
+
+const GROUP = $GROUP_X * $GROUP_Y;
+// The tile's size, in blocks.
+const HEIGHT = $GROUP_Y * $ROWS;
+const WIDTH = $GROUP_X * $COLUMNS;
+
+// One more vector a row spreads a column over the memory banks.
+var<workgroup> a_tile: array<array<Vector, HEIGHT + 1>, $DEPTH>;
+var<workgroup> b_tile: array<array<Vector, WIDTH + 1>, $DEPTH>;
+
+// Four rows of a at column d. Past the edge the last row is repeated; those sums are not stored.
+fn from_a(row: u32, d: u32) -> Vector {
+    let at = min(row + vec4u(0, 1, 2, 3), vec4(arguments.m - 1)) * arguments.k + d;
+    return Vector(vec4(a[at.x], a[at.y], a[at.z], a[at.w]));
+}
+
+// Four columns of b at row d.
+fn from_b(column: u32, d: u32) -> Vector {
+    if $GRAM { return from_a(column, d); }
+    let at = min(column + vec4u(0, 1, 2, 3), vec4(arguments.n - 1)) + d * arguments.n;
+    return Vector(vec4(b[at.x], b[at.y], b[at.z], b[at.w]));
+}
+
+// Neighbouring invocations read neighbouring addresses.
+fn stage(id: u32, top: u32, left: u32, start: u32) {
+    for (var at = id; at < HEIGHT * $DEPTH; at += GROUP) {
+        let d = at % $DEPTH;
+        a_tile[d][at / $DEPTH] = from_a(top + at / $DEPTH * 4, min(start + d, arguments.k - 1));
+    }
+    for (var at = id; at < WIDTH * $DEPTH; at += GROUP) {
+        let d = select(at / WIDTH, at % $DEPTH, $GRAM);
+        let column = select(at % WIDTH, at / $DEPTH, $GRAM);
+        b_tile[d][column] = from_b(left + column * 4, min(start + d, arguments.k - 1));
+    }
+}
+
+fn left_factor(top: u32, row: u32, start: u32, d: u32) -> Vector {
+    if $STAGED { return a_tile[d][row]; }
+    return from_a(top + row * 4, start + d);
+}
+
+fn right_factor(left: u32, column: u32, start: u32, d: u32) -> Vector {
+    if $STAGED { return b_tile[d][column]; }
+    return from_b(left + column * 4, start + d);
+}
+
+fn add_outer(sum: Block, x: Vector, y: Vector) -> Block {
+    return Block(fma(x.xxxx, y, sum[0]), fma(x.yyyy, y, sum[1]),
+                 fma(x.zzzz, y, sum[2]), fma(x.wwww, y, sum[3]));
+}
+
+fn store(top: u32, left: u32, block: Block) {
+    for (var at = 0u; at < 16; at++) {
+        let row = top + at / 4;
+        let column = left + at % 4;
+        if row >= arguments.m || column >= arguments.n || ($GRAM && column < row) { continue; }
+        var sum = block[at / 4][at % 4];
+        if arguments.begin > 0 { sum += $WIDE(out[row * arguments.n + column]); }
+        out[row * arguments.n + column] = $ITEM(sum);
+        if $GRAM { out[column * arguments.n + row] = $ITEM(sum); }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn main(@builtin(local_invocation_index) id: u32, @builtin(workgroup_id) group: vec3u,
+        @builtin(num_workgroups) grid: vec3u) {
+    let tile = group.y * grid.x + group.x;
+    let across = (arguments.n + WIDTH * 4 - 1) / (WIDTH * 4);
+    let top = tile / across * HEIGHT * 4;
+    let left = tile % across * WIDTH * 4;
+    // A Gram matrix is symmetric: the tiles above the diagonal write those below it too.
+    if top >= arguments.m || ($GRAM && left + WIDTH * 4 <= top) { return; }
+
+    let row$i = id / $GROUP_X + $i * $GROUP_Y;
+    let column$j = id % $GROUP_X + $j * $GROUP_X;
+    var sum${i}_$j = Block();
+    for (var start = arguments.begin; start < arguments.end; start += $DEPTH) {
+        if $STAGED {
+            workgroupBarrier();
+            stage(id, top, left, start);
+            workgroupBarrier();
+        }
+        for (var d = 0u; d < min($DEPTH, arguments.end - start); d++) {
+            let x$i = left_factor(top, row$i, start, d);
+            let y$j = right_factor(left, column$j, start, d);
+            sum${i}_$j = add_outer(sum${i}_$j, x$i, y$j);
+        }
+    }
+    store(top + row$i * 4, left + column$j * 4, sum${i}_$j);
+}

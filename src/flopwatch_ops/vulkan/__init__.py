@@ -1,0 +1,81 @@
+"""The operations as WGSL shaders, run on Vulkan through wgpu."""
+
+import struct
+from dataclasses import asdict
+
+from flopwatch_ops import Call, checks, kernels
+from flopwatch_ops.vulkan import shaders, tuning
+from flopwatch_ops.vulkan.arrays import Array
+from flopwatch_ops.vulkan.transfers import copy as copy
+from flopwatch_ops.vulkan.transfers import download as download
+from flopwatch_ops.vulkan.transfers import upload as upload
+
+# lavapipe silently leaves an invocation's loops after 65,535 turns in all, so a longer sum takes
+# several dispatches, each adding to the output.
+_LONGEST_SUM = 16_384
+
+
+def add(a: Array, b: Array, out: Array) -> Call:
+    return _elementwise("add", a, b, out)
+
+
+def sub(a: Array, b: Array, out: Array) -> Call:
+    return _elementwise("sub", a, b, out)
+
+
+def mul(a: Array, b: Array, out: Array) -> Call:
+    return _elementwise("mul", a, b, out)
+
+
+def axpby(alpha: float, x: Array, beta: float, y: Array, out: Array) -> Call:
+    return _elementwise("axpby", x, y, out, alpha, beta)
+
+
+def matmul(a: Array, b: Array, out: Array) -> Call:
+    return _product(a, b, out, *checks.matmul(a, b, out), gram=False)
+
+
+def gram(a: Array, out: Array) -> Call:
+    return _product(a, a, out, *checks.gram(a, out), gram=True)
+
+
+def quantized_sub(
+    a: Array, b: Array, out: Array, in_scale: float, in_zero: int, out_scale: float, out_zero: int
+) -> Call:
+    size, ratio = checks.quantized(a, b, out, in_scale, in_zero, out_scale, out_zero)
+    factors = struct.pack("ff", ratio, out_zero)
+    vectors = kernels.cover(size, 16)
+    return _stream("quantized.wgsl", (a, b, out), factors, vectors, operation="quantized_sub")
+
+
+def _elementwise(
+    name: str, a: Array, b: Array, out: Array, alpha: float = 0, beta: float = 0
+) -> Call:
+    vectors = kernels.cover(checks.elementwise(a, b, out), 4)
+    factors = struct.pack(f"2{kernels.wide(out.dtype).char}", alpha, beta)
+    types = shaders.types(out.dtype)
+    return _stream("elementwise.wgsl", (a, b, out), factors, vectors, operation=name, **types)
+
+
+def _stream(
+    file: str, arrays: tuple[Array, Array, Array], factors: bytes, vectors: int, **values: str
+) -> Call:
+    context = arrays[-1].context
+    group = tuning.stream_group(context.software)
+    shader = shaders.pipeline(context.device, file, "stream.wgsl", group=group, **values)
+    arguments = factors + struct.pack("I", vectors)
+    return shaders.dispatch(shader, kernels.cover(vectors, group), arrays, [arguments])
+
+
+def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bool) -> Call:
+    plan = tuning.tiles(out.context.software, kernels.wide(out.dtype).itemsize)
+    shader = shaders.pipeline(
+        out.context.device, "matmul.wgsl", gram=gram, **shaders.types(out.dtype), **asdict(plan)
+    )
+    height, width = plan.shape
+    groups = kernels.cover(m, height) * kernels.cover(n, width)
+    arguments = [
+        struct.pack("5I", m, n, k, begin, min(begin + _LONGEST_SUM, k))
+        for begin in range(0, k, _LONGEST_SUM)
+    ]
+    return shaders.dispatch(shader, groups, (a, b, out), arguments)

@@ -1,0 +1,32 @@
+"""What the Vulkan operations need from an array. wgpu itself has only buffers."""
+
+from typing import Any, Protocol
+
+import numpy as np
+import wgpu
+
+
+class Context(Protocol):
+    @property
+    def device(self) -> wgpu.GPUDevice: ...
+
+    @property
+    def software(self) -> bool:
+        """Whether the driver runs on the CPU."""
+
+    @property
+    def timestamp_writes(self) -> dict[str, Any] | None:
+        """What the next compute pass should write its timestamps to."""
+
+
+class Array(Protocol):
+    @property
+    def buffer(self) -> wgpu.GPUBuffer:
+        """A storage buffer that can be copied from and to, padded to a multiple of 256 bytes."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def context(self) -> Context: ...

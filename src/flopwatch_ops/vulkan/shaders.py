@@ -1,0 +1,98 @@
+"""Fill in, compile and dispatch the WGSL sources.
+
+Every shader takes a uniform buffer of arguments, two inputs and an output.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from functools import cache
+from string import Template
+from typing import Any
+
+import numpy as np
+import wgpu
+
+from flopwatch_ops import Call, kernels
+from flopwatch_ops.vulkan.arrays import Array
+
+_MOST_GROUPS = 65_535
+_BINDINGS = ("uniform", "read-only-storage", "read-only-storage", "storage")
+
+
+def types(dtype: np.dtype[Any]) -> dict[str, str]:
+    return {"item": f"f{8 * dtype.itemsize}", "wide": f"f{8 * kernels.wide(dtype).itemsize}"}
+
+
+def _expand(source: str, values: Mapping[str, str | int]) -> str:
+    """Replace each `$NAME`, and repeat a line for every row `$i` and column `$j` that it names."""
+    words = {name.upper(): str(value).lower() for name, value in values.items()}
+    lines = ["enable f16;"] if values.get("item") == "f16" else []
+    for line in map(Template, source.splitlines()):
+        names = line.get_identifiers()
+        rows = range(int(values["rows"]) if "i" in names else 1)
+        columns = range(int(values["columns"]) if "j" in names else 1)
+        lines += [line.substitute(words, i=i, j=j) for i, j in itertools.product(rows, columns)]
+    return "\n".join(lines)
+
+
+@cache
+def _layout(device: wgpu.GPUDevice) -> wgpu.GPUBindGroupLayout:
+    return device.create_bind_group_layout(
+        entries=[
+            {"binding": i, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": {"type": kind}}
+            for i, kind in enumerate(_BINDINGS)
+        ]
+    )
+
+
+def build(device: wgpu.GPUDevice, code: str) -> wgpu.GPUComputePipeline:
+    return device.create_compute_pipeline(
+        layout=device.create_pipeline_layout(bind_group_layouts=[_layout(device)]),
+        compute={"module": device.create_shader_module(code=code), "entry_point": "main"},
+    )
+
+
+@cache
+def pipeline(device: wgpu.GPUDevice, *files: str, **values: str | int) -> wgpu.GPUComputePipeline:
+    return build(device, _expand(kernels.source(*files), values))
+
+
+def dispatch(
+    shader: wgpu.GPUComputePipeline,
+    groups: int,
+    arrays: tuple[Array, Array, Array],
+    arguments: Sequence[bytes],
+) -> Call:
+    """Run `groups` workgroups once for each of `arguments`, in one compute pass.
+
+    A long row of groups is folded into a rectangle, so a shader may get a few too many.
+    """
+    context = arrays[-1].context
+    device, queue = context.device, context.device.queue
+    height = kernels.cover(groups, _MOST_GROUPS)
+    width = kernels.cover(groups, height)
+    bind_groups = [_bind_group(device, data, arrays) for data in arguments]
+
+    # wgpu cannot submit a command buffer twice.
+    def call() -> None:
+        encoder = device.create_command_encoder()
+        compute = encoder.begin_compute_pass(timestamp_writes=context.timestamp_writes)
+        compute.set_pipeline(shader)
+        for bind_group in bind_groups:
+            compute.set_bind_group(0, bind_group)
+            compute.dispatch_workgroups(width, height)
+        compute.end()
+        queue.submit([encoder.finish()])
+
+    # An array's owner may destroy its buffer along with it.
+    vars(call)["arrays"] = arrays
+    return call
+
+
+def _bind_group(device: wgpu.GPUDevice, data: bytes, arrays: Sequence[Array]) -> wgpu.GPUBindGroup:
+    uniform = device.create_buffer_with_data(data=data.ljust(32), usage=wgpu.BufferUsage.UNIFORM)
+    buffers = [uniform, *(array.buffer for array in arrays)]
+    return device.create_bind_group(
+        layout=_layout(device),
+        entries=[{"binding": i, "resource": {"buffer": b}} for i, b in enumerate(buffers)],
+    )

@@ -1,0 +1,30 @@
+"""Tile sizes by the kind of device. Each field is a placeholder in the shader's source."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """How matmul.wgsl shares out a product."""
+
+    group_x: int
+    group_y: int
+    rows: int
+    columns: int
+    depth: int
+    staged: bool
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 4 * self.group_y * self.rows, 4 * self.group_x * self.columns
+
+
+def stream_group(software: bool) -> int:
+    return 1024 if software else 256
+
+
+def tiles(software: bool, itemsize: int) -> Tiles:
+    """`itemsize` is that of the sums."""
+    if software:
+        return Tiles(group_x=4, group_y=2, rows=2, columns=2, depth=16, staged=False)
+    return Tiles(group_x=16, group_y=8, rows=2, columns=8 // itemsize, depth=16, staged=True)
