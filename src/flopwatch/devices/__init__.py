@@ -22,10 +22,14 @@ DEVICES = tuple(_CLASSES)
 
 def open_device(name: str) -> "Device[Any]":
     """Open one of `DEVICES`, or a class named as `module:Class`. Raise Skip if it is missing."""
-    if name not in _CLASSES and ":" not in name:
+    if name in _CLASSES:
+        from flopwatch.devices.opening import proven
+
+        return proven(pkgutil.resolve_name(_CLASSES[name]))
+    if ":" not in name:
         raise ValueError(f"unknown device {name!r}; the devices are {', '.join(DEVICES)}")
     try:
-        device: Device[Any] = pkgutil.resolve_name(_CLASSES.get(name, name))()
+        device: Device[Any] = pkgutil.resolve_name(name)()
     except ImportError as error:
         raise Skip(str(error)) from error
     return device

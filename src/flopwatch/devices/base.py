@@ -8,6 +8,11 @@ from flopwatch.arrays import HostArray
 from flopwatch.records import DeviceInfo, GpuClocks
 
 Array = TypeVar("Array")
+Call = Callable[[], object]
+Reading = Callable[[], float | None]
+
+BLOCK = 4096
+DTYPES = ("float16", "float32", "float64", "uint8")
 
 
 class Device(ABC, Generic[Array]):
@@ -35,7 +40,7 @@ class Device(ABC, Generic[Array]):
     def wait(self) -> None:
         """Return when all work on the device has finished."""
 
-    def clock(self, call: Callable[[], object], number: int) -> Callable[[], float | None] | None:
+    def clock(self, call: Call, number: int) -> Reading | None:
         """Start `number` calls under the device's own clock, and do not wait for them.
 
         Returns a function that gives their total seconds, or None if they left no reading.
@@ -49,3 +54,25 @@ class Device(ABC, Generic[Array]):
 
     def release(self) -> None:
         """Give back the memory of arrays that are no longer referenced."""
+
+
+class Gauged(Device[Array]):
+    """A device with loads of the instrument's own, which find its ceilings and clear its cache.
+
+    They never come from the commit under test. Like operations, they do not wait.
+    """
+
+    @abstractmethod
+    def copier(self, source: Array, target: Array) -> Call:
+        """Return a call to the driver's or the library's own copy."""
+
+    @abstractmethod
+    def incrementer(self, array: Array) -> Call:
+        """Return a call that adds 1 to a float32 array of a multiple of `BLOCK` elements.
+
+        Unlike a large copy or fill, this takes every byte through the cache.
+        """
+
+    @abstractmethod
+    def arithmetic(self, dtype: str, flops: int) -> tuple[Call, int]:
+        """Return a call that does about `flops` at the device's best rate, and the exact count."""

@@ -1,0 +1,68 @@
+"""The best memory bandwidth and arithmetic rates that a device reaches."""
+
+from collections.abc import Collection
+from time import perf_counter
+from typing import Any
+
+from flopwatch.devices.base import Call, Device, Gauged
+from flopwatch.measure.cold import beyond_cache
+from flopwatch.records import Ceilings
+
+# Long enough to hide the cost of starting and waiting, short enough to miss most interruptions.
+_SAMPLE = 0.008
+_BUDGET = 0.05
+
+
+def _time(device: Device[Any], call: Call, number: int = 1) -> float:
+    device.wait()
+    start = perf_counter()
+    for _ in range(number):
+        call()
+    device.wait()
+    return (perf_counter() - start) / number
+
+
+def _best(device: Device[Any], call: Call) -> float:
+    """Return the shortest time per call."""
+    deadline = perf_counter() + _BUDGET
+    best = _time(device, call)
+    while True:
+        best = min(best, _time(device, call, max(1, int(_SAMPLE / best))))
+        if perf_counter() > deadline:
+            return best
+
+
+def _bandwidth(device: Gauged[Any]) -> float:
+    # A driver's copy may use one core where its kernels use all, so a kernel competes with it.
+    source, target = beyond_cache(device, 2), beyond_cache(device, 2)
+    size: int = 4 * source.shape[0]
+    first, second = device.incrementer(source), device.incrementer(target)
+    copying = _best(device, device.copier(source, target))
+    streaming = _best(device, lambda: (first(), second())) / 2
+    return 2 * size / min(copying, streaming)
+
+
+def _arithmetic(device: Gauged[Any], dtype: str) -> float:
+    wanted, done = 1 << 22, 0
+    while True:
+        call, flops = device.arithmetic(dtype, wanted)
+        # The first call compiles, starts threads and touches memory.
+        seconds = min(_time(device, call), _time(device, call))
+        if seconds > _SAMPLE / 2 or flops == done:
+            return flops / min(seconds, _best(device, call))
+        wanted, done = int(flops * min(100, 1.5 * _SAMPLE / seconds)), flops
+
+
+def measure_ceilings(device: Device[Any], dtypes: Collection[str]) -> Ceilings:
+    """Measure the bandwidth, and the FLOP/s of each floating-point dtype that the device has."""
+    if not isinstance(device, Gauged):
+        return Ceilings()
+    wanted = [d for d in device.info.dtypes if d in dtypes and d.startswith("float")]
+    needed = {*wanted, "float32"} if "float16" in wanted else wanted
+    bandwidth = _bandwidth(device)
+    rates = {dtype: _arithmetic(device, dtype) for dtype in sorted(needed)}
+    if "float16" in rates:
+        # A kernel can always widen its operands, however slow the device's own float16 is.
+        rates["float16"] = max(rates["float16"], rates["float32"])
+    device.release()
+    return Ceilings(bandwidth, {dtype: rates[dtype] for dtype in wanted})
