@@ -1,4 +1,4 @@
-"""What the devices share as they open: loading a library, its variables, and the first operation."""
+"""What the devices share as they open: a library, its variables, and the first operation."""
 
 import importlib
 import os
@@ -42,7 +42,7 @@ def ignore_variables(*names: str) -> None:
 
 
 def proven(kind: Callable[[], Gauged[Any]]) -> Gauged[Any]:
-    """Open a device and run a kernel on it. Drivers list devices that cannot compile or allocate."""
+    """Open a device and run a kernel: drivers list devices that cannot compile or allocate."""
     values = np.arange(BLOCK, dtype=np.float32)
     try:
         device = kind()

@@ -49,7 +49,10 @@ def _arithmetic(device: Gauged[Any], dtype: str) -> float:
         # The first call compiles, starts threads and touches memory.
         seconds = min(_time(device, call), _time(device, call))
         if seconds > _SAMPLE / 2 or flops == done:
-            return flops / min(seconds, _best(device, call))
+            # On a busy machine a small load can look long, so look closely before stopping.
+            seconds = min(seconds, _best(device, call))
+        if seconds > _SAMPLE / 2 or flops == done:
+            return flops / seconds
         wanted, done = int(flops * min(100, 1.5 * _SAMPLE / seconds)), flops
 
 
