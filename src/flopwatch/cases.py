@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from flopwatch.errors import UserError
 
+ERROR_UNIT = "relative error"
+"""The unit of a `track_error` benchmark."""
+
 
 def case_name(benchmark: str, params: Sequence[str]) -> str:
     """Spell a case as asv does, from the `repr` of each parameter."""

@@ -32,7 +32,7 @@ def append(results_dir: Path, entry: AnyEntry) -> None:
     append_line(path, msgspec.json.encode(_without_blanks(msgspec.to_builtins(entry))))
 
 
-def append_line(path: Path, line: bytes, *, durable: bool = True) -> None:
+def append_line(path: Path, line: bytes) -> None:
     """Add a line. One that an earlier kill cut short does not swallow it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
@@ -40,8 +40,18 @@ def append_line(path: Path, line: bytes, *, durable: bool = True) -> None:
         torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
         file.write(b"\n" * torn + line + b"\n")
         file.flush()
-        if durable:
-            os.fsync(file.fileno())
+        os.fsync(file.fileno())
+
+
+def parse_line(line: bytes) -> AnyEntry:
+    """Raise ValueError, with the reason, if the line is not an entry that we can read."""
+    try:
+        entry = _DECODER.decode(line)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    if entry.format > FORMAT:
+        raise ValueError(f"format {entry.format} needs a newer flopwatch")
+    return entry
 
 
 def parse(data: bytes) -> Log:
@@ -51,12 +61,9 @@ def parse(data: bytes) -> Log:
         if not line.strip():
             continue
         try:
-            entry = _DECODER.decode(line)
-        except (ValueError, RecursionError) as error:
+            entry = parse_line(line)
+        except ValueError as error:
             problems.append(f"line {number}: {error}")
-            continue
-        if entry.format > FORMAT:
-            problems.append(f"line {number}: format {entry.format} needs a newer flopwatch")
         else:
             entries[entry.id] = entry
     return Log(tuple(sorted(entries.values(), key=lambda e: (e.time, e.id))), tuple(problems))

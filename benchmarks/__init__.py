@@ -1,0 +1,1 @@
+"""The built-in suite. It owns inputs, work counts, references and tolerances."""

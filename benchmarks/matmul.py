@@ -1,0 +1,74 @@
+"""Matrix products."""
+
+import math
+
+import numpy as np
+
+from flopwatch import DEVICES, DeviceBenchmark, Reference, Work, error_tracker
+from flopwatch.arrays import HostArray
+
+from ._subject import FLOATS, bind
+
+_SAMPLED = 24  # rows, and as many columns
+
+
+def _product(a: HostArray, b: HostArray, rng: np.random.Generator) -> Reference:
+    """Compute seeded entries of `a @ b` in a higher precision. The corners are among them."""
+    n = len(a)
+    rows, columns = (np.append(rng.integers(n, size=_SAMPLED - 2), [0, n - 1]) for _ in range(2))
+    wide = np.longdouble if a.dtype == np.float64 else np.float64
+    values = np.einsum("ik,jk->ij", a[rows].astype(wide), b.T[columns].astype(wide))
+    # One rounding of the result, and a random walk of roundings in the accumulator. This is
+    # tight enough to refuse TF32 in place of float32.
+    accumulator = np.promote_types(a.dtype, np.float32)
+    tolerance = 2 * float(np.finfo(a.dtype).eps) + 4 * math.sqrt(n) * np.finfo(accumulator).eps
+    at = np.add.outer(rows * n, columns).ravel()
+    return Reference(values, at, float(tolerance), scale=math.sqrt(n))
+
+
+class Matmul(DeviceBenchmark):
+    version = "1"
+    params = (DEVICES, FLOATS, [64, 256, 1000, 2000, 4000])
+    track_error = error_tracker(params, size=256)
+    timeout = 600.0
+
+    def work(self) -> Work:
+        return Work(flops=2 * self.size**3, bytes=3 * self.size**2 * self.dtype.itemsize)
+
+    def setup(self, device: str, dtype: str, size: int) -> None:
+        self.a, self.b = self.random((size, size)), self.random((size, size))
+        operands = self.upload(self.a), self.upload(self.b), self.output((size, size))
+        self.call = bind(self, "matmul", *operands)
+
+    def reference(self) -> Reference:
+        return _product(self.a, self.b, self.rng)
+
+    def time_matmul(self, device: str, dtype: str, size: int) -> object:
+        return self.call()
+
+
+class Gram(DeviceBenchmark):
+    version = "1"
+    params = (DEVICES, FLOATS[1:], [256, 1000, 4000, 10000])
+    track_error = error_tracker(params, size=256)
+    timeout = 600.0
+
+    def work(self) -> Work:
+        # Counted as a general product on every device, though NumPy computes only one triangle.
+        return Work(flops=2 * self.size**3, bytes=2 * self.size**2 * self.dtype.itemsize)
+
+    def setup(self, device: str, dtype: str, size: int) -> None:
+        self.a = self.random((size, size), normal=True)
+        self.call = bind(self, "gram", self.upload(self.a), self.output((size, size)))
+
+    def reference(self) -> Reference:
+        return _product(self.a, self.a.T, self.rng)
+
+    def facts(self, output: HostArray) -> dict[str, float]:
+        """The squared Frobenius norm of `a @ a.T - n * I`, over n cubed, is close to 1."""
+        n = self.size
+        squares = np.einsum("ij,ij->", output, output, dtype=np.float64)
+        return {"sanity": float(squares - 2 * n * output.trace(dtype=np.float64) + n**3) / n**3}
+
+    def time_gram(self, device: str, dtype: str, size: int) -> object:
+        return self.call()

@@ -1,0 +1,40 @@
+"""The script that starts every benchmark process, in place of asv's own.
+
+The environment holds the commit under test, which may bring its own flopwatch. This script makes
+the host's copy win, with the few modules that it needs, and nothing else of the host's packages.
+"""
+
+import sys
+
+if not sys.flags.safe_path:
+    del sys.path[0]  # this folder
+
+import json
+import os
+import runpy
+from importlib.machinery import ModuleSpec, PathFinder
+
+
+class HostFinder:
+    def __init__(self, folders: dict[str, str]) -> None:
+        self._folders = folders
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        folder = self._folders.get(name)
+        return PathFinder.find_spec(name, [folder]) if folder else None
+
+
+def main() -> None:
+    host = json.loads(os.environ["FLOPWATCH_HOST"])
+    sys.meta_path.insert(0, HostFinder(host["first"]))
+    sys.meta_path.append(HostFinder(host["last"]))
+    if sys.argv[1] == "worker":
+        from flopwatch.asv_plugin.loader import run_worker
+
+        run_worker(sys.argv[2], int(sys.argv[3]))
+    else:
+        runpy.run_path(host["script"], run_name="__main__")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""In a worker: find a case with asv_runner, and make its trial."""
+
+import ast
+import functools
+import json
+import os
+from multiprocessing.connection import Connection
+from typing import Any
+
+from asv_runner._aux import set_cpu_affinity_from_params, update_sys_path
+from asv_runner.discovery import get_benchmark_from_name
+
+from flopwatch.cases import Case
+from flopwatch.errors import Skip
+from flopwatch.measure.plan import Plan
+from flopwatch.measure.sampling import Pace, Trial
+from flopwatch.measure.server import serve
+
+
+def run_worker(root: str, descriptor: int) -> None:
+    # Before any library starts its threads, which would keep the old affinity.
+    set_cpu_affinity_from_params(json.loads(os.environ.get("FLOPWATCH_AFFINITY", "{}")))
+    update_sys_path(root)
+    os.set_inheritable(descriptor, False)
+    serve(Connection(descriptor), Loader(root).load)
+
+
+class Loader:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._found: dict[str, Any] = {}
+
+    def load(self, case: Case, plan: Plan, device: Any) -> Trial:
+        if case.benchmark not in self._found:
+            self._found[case.benchmark] = get_benchmark_from_name(
+                self._root, case.benchmark, plan.attributes
+            )
+        found = self._found[case.benchmark]
+        found._current_params = tuple(
+            values[texts.index(text)] if text in texts else ast.literal_eval(text)
+            for text, texts, values in zip(case.params, found.params, found._params, strict=True)
+        )
+        if found._current_params in found._skip_tuples:
+            raise Skip("skipped for these parameters")
+        return _device_trial(case, found, device, plan)
+
+
+def _device_trial(case: Case, found: Any, device: Any, plan: Plan) -> Trial:
+    from flopwatch.measure.trial import DeviceTrial, Subject
+
+    if found.setup_cache_key is not None and found._current_cache is None:
+        found.set_cache(found.do_setup_cache())
+    subject = Subject(
+        benchmark=found.func.__self__,
+        method=found.func,
+        name=case.benchmark.rpartition(".")[2],
+        params=found._current_params,
+        args=found._build_params(),
+        setups=[functools.partial(call_setup, setup) for setup in found._setups],
+        teardowns=found._teardowns,
+        pace=_pace(found) if case.timed else Pace(),
+    )
+    return DeviceTrial(case, subject, device, plan)
+
+
+def call_setup(setup: Any, *args: object) -> None:
+    """In asv, NotImplementedError from a setup is a skip."""
+    try:
+        setup(*args)
+    except NotImplementedError as error:
+        raise Skip(str(error) or "not implemented") from error
+
+
+def _pace(found: Any) -> Pace:
+    found._load_vars()
+    repeat = found.repeat or 5
+    least, most, longest = (repeat, repeat, 0.0) if isinstance(repeat, int) else repeat
+    return Pace(found.number, found.sample_time, found.warmup_time, least, most, longest)

@@ -1,0 +1,113 @@
+"""Start benchmark processes, and read what asv's discovery finds."""
+
+import ast
+import importlib.util
+import itertools
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from flopwatch.cases import Case
+from flopwatch.errors import UserError
+from flopwatch.measure.process import Launch, Process
+
+LAUNCHER = str(Path(__file__).with_name("launcher.py"))
+_DISCOVERY_TIMEOUT = 600.0
+
+Description = dict[str, Any]
+"""A benchmark, as asv describes it in benchmarks.json."""
+
+
+def _folder_holding(name: str) -> str:
+    spec = importlib.util.find_spec(name)
+    assert spec and spec.origin, f"flopwatch is installed without {name}"
+    return str(Path(spec.origin).parents[1 if spec.submodule_search_locations else 0])
+
+
+def host_variables() -> dict[str, str]:
+    """Tell the launcher where the host's modules are: those that win, and those that fill in."""
+    host = {
+        "first": {name: _folder_holding(name) for name in ("flopwatch", "asv_runner")},
+        "last": {name: _folder_holding(name) for name in ("threadpoolctl", "pynvml")},
+        "script": str(Path(_folder_holding("asv"), "asv", "benchmark.py")),
+    }
+    return {"FLOPWATCH_HOST": json.dumps(host)}
+
+
+def this_python() -> Launch:
+    return Launch((sys.executable, LAUNCHER), {**os.environ, **host_variables()})
+
+
+def python_of(env: Any) -> Launch:
+    """Ask an asv environment for its Python and variables, whichever tool made it."""
+    script = "import json, os, sys; print(json.dumps([sys.executable, dict(os.environ)]))"
+    output = env.run(["-c", script], env={**os.environ, **env.env_vars}, dots=False)
+    python, variables = json.loads(output.splitlines()[-1])
+    return Launch((python, LAUNCHER), {**variables, **host_variables()})
+
+
+def worker_launch(python: Launch, root: Path, affinity: Sequence[int] | None = None) -> Launch:
+    pinned = {"FLOPWATCH_AFFINITY": json.dumps({"cpu_affinity": affinity})}
+    return Launch(python.argv, {**python.env, **pinned}).with_args("worker", str(root.absolute()))
+
+
+def run_to_end(launch: Launch, cwd: Path, timeout: float) -> tuple[int | None, str]:
+    """Return a command's exit status, or None if time ran out, and the end of its output."""
+    process = Process(launch, cwd)
+    try:
+        in_time = process.wait(timeout)
+    finally:
+        status = process.kill()
+    return (status if in_time else None), process.take_output()
+
+
+def discover(python: Launch, root: Path) -> list[Description]:
+    if not (root / "__init__.py").is_file():
+        raise UserError(f"{root} is not a benchmark suite: it has no __init__.py")
+    with tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
+        listing = Path(scratch, "benchmarks.json")
+        command = python.with_args("discover", str(root.absolute()), str(listing))
+        status, output = run_to_end(command, Path(scratch), _DISCOVERY_TIMEOUT)
+        if status != 0:
+            raise UserError(f"cannot import the suite in {root}:\n{output.rstrip()}")
+        descriptions: list[Description] = json.loads(listing.read_bytes())
+    return descriptions
+
+
+def is_device_benchmark(description: Description) -> bool:
+    return description.get("flopwatch") is True
+
+
+def cases_of(description: Description, default_timeout: float = 60.0) -> list[Case]:
+    """List a benchmark's cases, in asv's order."""
+    on_device = is_device_benchmark(description)
+    axes = description["params"]
+    if on_device and (len(axes) < 3 or not all(t[0] in "'\"" for t in axes[0] + axes[1])):
+        raise UserError(
+            f"{description['name']}: the params of a DeviceBenchmark are three lists: "
+            "device names, dtype names and sizes"
+        )
+    return [
+        Case(
+            benchmark=description["name"],
+            params=params,
+            device=ast.literal_eval(params[0]) if on_device else None,
+            timed=description["type"] == "time",
+            unit=description["unit"],
+            timeout=description.get("timeout") or default_timeout,
+            rounds=description.get("rounds", 1),
+        )
+        for params in itertools.product(*axes)
+    ]
+
+
+def local_suite(benchmark_dir: Path) -> tuple[Launch, list[Case]]:
+    """Return the device cases of a suite, and how to start a worker for them in this Python."""
+    python = this_python()
+    found = filter(is_device_benchmark, discover(python, benchmark_dir))
+    cases = [case for description in found for case in cases_of(description)]
+    return worker_launch(python, benchmark_dir), cases

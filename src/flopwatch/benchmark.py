@@ -1,0 +1,180 @@
+"""The base class of a benchmark that runs on devices."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NoReturn, TypeVar
+
+import numpy as np
+
+from flopwatch.arrays import HostArray, Shape, aligned, aligned_empty
+from flopwatch.cases import ERROR_UNIT
+from flopwatch.devices.base import Device
+from flopwatch.errors import Skip
+from flopwatch.records import Work
+from flopwatch.reference import Accuracy, Reference, check, poison
+
+METHOD_VERSION = 1
+"""Part of every benchmark's version. Raise it when a change here would move measured times."""
+
+T = TypeVar("T")
+
+
+def _needs_plugin() -> NoReturn:
+    raise RuntimeError(
+        'a DeviceBenchmark needs this line in asv.conf.json: "plugins": [".flopwatch.asv_plugin"]'
+    )
+
+
+class _SetByWorker:
+    """Stands in for an attribute that the worker sets before `setup`."""
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return self if instance is None else _needs_plugin()
+
+
+_UNSET: Any = _SetByWorker()
+
+
+class DeviceBenchmark:
+    """An asv benchmark class whose first three parameters are device, dtype and size.
+
+    A subclass makes its arrays in `setup`, says in `reference` what the output must be, and has
+    `time_*` methods that start the work. They need not wait for it.
+    """
+
+    params: ClassVar[Sequence[Sequence[object]]] = ()
+    param_names: ClassVar[Sequence[str]] = ("device", "dtype", "size")
+    version: ClassVar[str] = f"1-method{METHOD_VERSION}"
+
+    # asv's timing attributes. Processes differ by more than batches do, so the time goes into
+    # many short rounds. Eight is the fewest for which asv's 99% interval needs no extrapolation.
+    rounds: ClassVar[int] = 8
+    repeat: ClassVar[int | tuple[int, int, float]] = (1, 5, 0.03)
+    sample_time: ClassVar[float] = 0.002
+    warmup_time: ClassVar[float] = 0.0
+    timer = staticmethod(_needs_plugin)  # only asv's own loop calls it
+
+    device: Device[Any] = _UNSET
+    dtype: np.dtype[Any] = _UNSET
+    size: Any = _UNSET
+    operation: str = _UNSET
+    """The name of the method that is being timed, without `time_`."""
+    rng: np.random.Generator = _UNSET
+    """Seeded, so every process and commit gets the same inputs."""
+
+    def __init_subclass__(cls) -> None:
+        if "version" in vars(cls):
+            cls.version = f"{cls.version}-method{METHOD_VERSION}"
+        for name in dir(cls):
+            if name.startswith(("time_", "track_")) and callable(method := getattr(cls, name)):
+                method.flopwatch = True  # asv hands the attributes of a function to the host
+
+    def work(self) -> Work:
+        """Declare what one call does. It gives the rates, and decides which cases are too heavy."""
+        return Work()
+
+    def setup(self, device: str, dtype: str, size: Any) -> None:
+        """Make the inputs and the output. It runs once per case and process."""
+
+    def teardown(self, *params: Any) -> None:
+        """Free anything that is not an attribute. Attributes are dropped afterwards."""
+
+    def reference(self) -> HostArray | Reference | list[Reference]:
+        """Return what the output must be. It runs after the timing."""
+        raise TypeError(f"{type(self).__name__} needs a reference method to check its output")
+
+    def facts(self, output: HostArray) -> dict[str, float]:
+        """Derive further figures from the checked output, for the run log."""
+        return {}
+
+    def random(self, shape: Shape, *, normal: bool = False) -> HostArray:
+        """Return a host array: floats with mean 0 and variance 1, or integers of the full range."""
+        array = aligned_empty(shape, self.dtype)
+        if self.dtype.kind in "iu":
+            limits = np.iinfo(self.dtype)
+            array[...] = self.rng.integers(limits.min, limits.max, shape, self.dtype, endpoint=True)
+            return array
+        draw = array if self.dtype.itemsize >= 4 else np.empty(shape, np.float32)
+        if normal:
+            self.rng.standard_normal(dtype=draw.dtype, out=draw)
+        else:
+            self.rng.random(dtype=draw.dtype, out=draw)
+            draw -= 0.5
+            draw *= math.sqrt(12)
+        if draw is not array:
+            array[...] = draw
+        return array
+
+    def upload(self, host: HostArray) -> Any:
+        """Return the array on the device, in its library's own type."""
+        limit = self.device.info.largest_array
+        if limit is not None and host.nbytes > limit:
+            raise Skip(f"needs an array of {host.nbytes:,} bytes; the device allows {limit:,}")
+        return self.device.upload(aligned(host))
+
+    def output(self, shape: Shape, *, on_host: bool = False) -> Any:
+        """Allocate the array that the timed call writes, and that is checked afterwards."""
+        host = self._blank = aligned_empty(shape, self.dtype)
+        host.fill(0)
+        self._read: Callable[[], HostArray]
+        self._write: Callable[[HostArray], None]
+        if on_host:
+            self._read = lambda: host
+            self._write = lambda values: np.copyto(host, values)
+            return host
+        array, device = self.upload(host), self.device
+        self._read = device.reader(array)
+        self._write = lambda values: device.write(array, values)
+        return array
+
+    def read_back(self, started: T) -> T:
+        """Bring the output to host memory. Wrap the call that starts the work in it."""
+        self._read()
+        return started
+
+    # The worker's side. Subclasses have no need to call or override these.
+
+    def _attach(self, device: Device[Any], params: Sequence[Any], operation: str) -> None:
+        self.device = device
+        self.dtype = np.dtype(params[1])
+        self.size = params[2]
+        self.operation = operation
+        self.rng = np.random.default_rng(0)
+
+    @classmethod
+    def _operations(cls) -> list[str]:
+        names = (name for name in dir(cls) if name.startswith("time_"))
+        return [name.removeprefix("time_") for name in names if callable(getattr(cls, name))]
+
+    def _poison(self) -> None:
+        if not hasattr(self, "_write"):
+            raise TypeError(f"{type(self).__name__}.setup must allocate with self.output(shape)")
+        self.device.wait()
+        self._write(poison(self._blank))
+        self.device.wait()
+
+    def _check(self) -> tuple[Accuracy, HostArray]:
+        self.device.wait()
+        output = self._read()
+        declared = self.reference()
+        if not isinstance(declared, list):
+            declared = [declared if isinstance(declared, Reference) else Reference(declared)]
+        return max((check(output, each) for each in declared), key=lambda a: a.error), output
+
+
+def error_tracker(params: Sequence[Sequence[object]], size: object) -> Callable[..., float]:
+    """Make a `track_error` method: the worst relative error of the class's operations at `size`."""
+
+    def track_error(self: DeviceBenchmark, *case: Any) -> float:
+        errors = []
+        for operation in self._operations():
+            self.teardown(*case)
+            self._attach(self.device, case, operation)
+            self.setup(*case)
+            self._poison()
+            getattr(self, f"time_{operation}")(*case)
+            errors.append(self._check()[0].error)
+        return max(errors)
+
+    vars(track_error).update(params=[*params[:2], [size], *params[3:]], unit=ERROR_UNIT)
+    return track_error

@@ -1,0 +1,54 @@
+"""Kill our process groups when we die, however we die, even if they are stopped."""
+
+import os
+import subprocess
+
+# The pipe closes when this process ends, and the last line lists what is still running.
+_SCRIPT = 'while read -r line; do last=$line; done; [ -z "$last" ] || kill -s KILL -- $last'
+
+_groups: set[int] = set()
+_guardian: subprocess.Popen[bytes] | None = None
+
+
+def start() -> None:
+    """Call it before starting a process, so that `guard` takes effect at once."""
+    global _guardian
+    if _guardian is None:
+        _guardian = subprocess.Popen(
+            ["/bin/sh", "-c", _SCRIPT],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            start_new_session=True,
+        )
+        _guardian.returncode = 0  # it is meant to outlive us, so Popen should not warn of that
+
+
+def guard(group: int) -> None:
+    _groups.add(group)
+    _tell()
+
+
+def release(group: int) -> None:
+    if group in _groups:
+        _groups.remove(group)
+        _tell()
+
+
+def _tell() -> None:
+    assert _guardian and _guardian.stdin
+    _guardian.stdin.write(" ".join(f"-{group}" for group in _groups).encode() + b"\n")
+
+
+def _forget() -> None:
+    """A forked child must not hold the pipe open."""
+    global _guardian
+    if _guardian and _guardian.stdin:
+        _guardian.stdin.close()
+    _guardian = None
+    _groups.clear()
+
+
+os.register_at_fork(after_in_child=_forget)

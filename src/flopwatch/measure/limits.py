@@ -1,0 +1,44 @@
+"""Which cases a device skips.
+
+The rule looks only at declared work and total memory. If it looked at a measured time or at free
+memory, a regression could turn into a skip.
+"""
+
+from flopwatch.errors import Skip
+from flopwatch.machine import total_memory
+from flopwatch.records import DeviceInfo, Work
+from flopwatch.report.units import metric
+
+# The side of the largest square matrix product.
+_CPU_LIBRARY = 4000
+_SOFTWARE_DRIVER = 1000
+_EMULATED_FLOAT16 = 256
+
+# Beside the device's arrays, the host holds the inputs, the poison, the output and its reference.
+_HOST_COPIES = 3
+_USABLE = 0.8
+
+
+def admit(device: DeviceInfo, dtype: str, work: Work, *, unlimited: bool) -> None:
+    """Raise Skip, before anything is allocated, if the case is not for this device."""
+    if dtype not in device.dtypes:
+        raise Skip(f"{device.name} has no {dtype}")
+    needs = [(work.bytes * (_HOST_COPIES + (not device.gpu)), total_memory(), "the machine")]
+    if device.gpu and device.memory:
+        needs.append((work.bytes, device.memory, "the device"))
+    for needed, total, owner in needs:
+        if needed > _USABLE * total:
+            raise Skip(
+                f"too little memory: needs {metric(needed, 'B')} and some to spare, "
+                f"and {owner} has {metric(total, 'B')}"
+            )
+    if device.gpu or unlimited:
+        return
+    if dtype == "float16":
+        side, where = _EMULATED_FLOAT16, "float16 without a GPU"
+    elif device.software:
+        side, where = _SOFTWARE_DRIVER, "a software device"
+    else:
+        side, where = _CPU_LIBRARY, "a CPU library"
+    if work.flops > 2 * side**3:
+        raise Skip(f"too much work for {where}; FLOPWATCH_LARGE=1 runs it")

@@ -1,0 +1,162 @@
+"""Take device cases through their rounds, with fresh workers in each."""
+
+import ast
+import contextlib
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from flopwatch.cases import Case
+from flopwatch.errors import Skip
+from flopwatch.measure.lock import machine_lock
+from flopwatch.measure.plan import Plan
+from flopwatch.measure.process import Launch
+from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
+from flopwatch.progress import Progress, notice
+from flopwatch.records import CaseResult, Ceilings, DeviceInfo
+
+_ceilings: dict[str, Ceilings] = {}
+"""They do not depend on the commit, so one command measures them once per device."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    devices: tuple[DeviceInfo, ...]
+    results: tuple[CaseResult, ...]
+
+
+def open_workers(
+    launch: Launch, devices: Iterable[str], stack: contextlib.ExitStack
+) -> dict[str, tuple[Worker, DeviceInfo]]:
+    """Start a worker per device. They start side by side, since nothing is timed meanwhile."""
+    workers = {device: stack.enter_context(Worker(launch)) for device in devices}
+    for device, worker in workers.items():
+        worker.send("open", device)
+    return {device: (worker, worker.opened(device)) for device, worker in workers.items()}
+
+
+def probe(launch: Launch, names: Iterable[str]) -> list[DeviceInfo]:
+    with contextlib.ExitStack() as stack:
+        return [info for _, info in open_workers(launch, names, stack).values()]
+
+
+class Rounds:
+    """The state of a run. A case that fails or is skipped takes no part in later rounds."""
+
+    def __init__(self, launch: Launch, cases: Sequence[Case], plan: Plan) -> None:
+        self.cases = cases
+        self.total = max((plan.rounds(case) for case in cases), default=0)
+        self.done = 0
+        self.devices: dict[str, DeviceInfo] = {}
+        self.output: dict[Case, str] = {}
+        self.seconds: dict[str, float] = defaultdict(float)
+        """The time spent on each benchmark."""
+        self._launch = launch
+        self._plan = plan
+        self._parts: dict[Case, list[CaseResult]] = defaultdict(list)
+
+    def is_settled(self, case: Case) -> bool:
+        parts = self._parts[case]
+        return len(parts) >= self._plan.rounds(case) or any(p.status != "ok" for p in parts)
+
+    def result(self, case: Case) -> CaseResult | None:
+        """Sum up the rounds so far. A failure in any of them stands."""
+        parts = self._parts[case]
+        if not parts:
+            return None
+        first, last = parts[0], parts[-1]
+        if last.status == "skipped" and first.status == "ok":
+            return CaseResult(case.name, "failed", f"ran at first, but then: {last.reason}")
+        if last.status != "ok":
+            return last
+        samples = tuple(sample for part in parts for sample in part.samples)
+        cpu = [part.cpu_seconds for part in parts if part.cpu_seconds is not None]
+        throttled = (p.clocks for p in parts if p.clocks and p.clocks.throttled_by)
+        return replace(
+            first,
+            value=statistics.median(samples),
+            samples=samples,
+            cpu_seconds=statistics.median(cpu) if cpu else None,
+            error=max((part.error for part in parts if part.error is not None), default=None),
+            clocks=next(throttled, first.clocks),
+        )
+
+    def measurement(self) -> Measurement:
+        results = (self.result(case) for case in self.cases)
+        return Measurement(tuple(self.devices.values()), tuple(filter(None, results)))
+
+    def run_round(self, progress: Progress, after: Callable[[str], None] = lambda _: None) -> None:
+        """`after` is told a benchmark's name each time that a device has been through it."""
+        due: dict[str, list[Case]] = defaultdict(list)
+        for case in self.cases:
+            if not self.is_settled(case):
+                due[str(case.device)].append(case)
+        count, taken = sum(map(len, due.values())), 0
+        with contextlib.ExitStack() as stack:
+            for device, (worker, info) in open_workers(self._launch, due, stack).items():
+                cases = due[device]
+                if device not in self.devices:
+                    self.devices[device] = self._with_ceilings(worker, info, cases)
+                for index, case in enumerate(cases):
+                    progress.update(self.done + taken / count, case.name)
+                    if info.available and not worker.alive:
+                        worker, info = open_workers(self._launch, [device], stack)[device]
+                    self._take(case, worker, info)
+                    taken += 1
+                    if index + 1 == len(cases) or cases[index + 1].benchmark != case.benchmark:
+                        after(case.benchmark)
+                    if self._plan.isolated:
+                        worker.close()
+                worker.close()
+        self.done += 1
+
+    def _take(self, case: Case, worker: Worker, info: DeviceInfo) -> None:
+        parts = self._parts[case]
+        if not info.available:
+            parts.append(CaseResult(case.name, "skipped", info.reason))
+            return
+        number = (parts[0].number or 1) if parts else 0
+        start = time.monotonic()
+        try:
+            part = worker.call(
+                "measure", case, self._plan, number, timeout=self._plan.timeout(case)
+            )
+        except Skip as skip:
+            part = CaseResult(case.name, "skipped", str(skip))
+        except Failure as failure:
+            part = CaseResult(case.name, "failed", str(failure))
+        parts.append(part)
+        self.output[case] = worker.take_output()
+        self.seconds[case.benchmark] += time.monotonic() - start
+
+    def _with_ceilings(self, worker: Worker, info: DeviceInfo, cases: list[Case]) -> DeviceInfo:
+        if not (info.available and self._plan.ceilings):
+            return info
+        wanted = {ast.literal_eval(case.params[1]) for case in cases}
+        dtypes = [dtype for dtype in info.dtypes if dtype in wanted]
+        key = repr((info, dtypes))
+        if key not in _ceilings:
+            try:
+                _ceilings[key] = worker.call("ceilings", dtypes, timeout=OPEN_TIMEOUT)
+            except (Skip, Failure) as error:
+                notice(f"No ceilings for {info.name}: {error}")
+        return replace(info, ceilings=_ceilings.get(key))
+
+    def profile(self, case: Case) -> bytes | None:
+        """Return cProfile's record of a case, from a process of its own."""
+        with contextlib.ExitStack() as stack, contextlib.suppress(Skip, Failure):
+            ((worker, info),) = open_workers(self._launch, [str(case.device)], stack).values()
+            if info.available:
+                timeout = self._plan.timeout(case)
+                return bytes(worker.call("profile", case, self._plan, timeout=timeout))
+        return None
+
+
+def measure(launch: Launch, cases: Sequence[Case], plan: Plan, title: str) -> Measurement:
+    rounds = Rounds(launch, cases, plan)
+    with machine_lock(), Progress(title, rounds.total) as progress:
+        while rounds.done < rounds.total:
+            rounds.run_round(progress)
+    return rounds.measurement()

@@ -1,0 +1,102 @@
+"""The worker process: it answers the host's requests, one at a time."""
+
+import cProfile
+import marshal
+import os
+import statistics
+import sys
+import traceback
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from typing import Any
+
+from flopwatch.cases import Case
+from flopwatch.errors import Skip, WrongResult
+from flopwatch.measure.plan import Plan
+from flopwatch.measure.sampling import Trial, collect, warm_up
+from flopwatch.records import CaseResult, Ceilings, DeviceInfo
+
+Loader = Callable[[Case, Plan, Any], Trial]
+"""Makes the trial of a case, given the open device if there is one."""
+
+
+class Server:
+    """Its public methods are the requests. NumPy is imported only when a device is opened."""
+
+    def __init__(self, load: Loader) -> None:
+        self._load = load
+        self._device: Any = None
+        self._trial: Trial | None = None
+        self._number = 1
+
+    def open(self, name: str) -> DeviceInfo:
+        from flopwatch.devices import open_device
+
+        self._device = open_device(name)
+        return replace(self._device.info, name=name)  # type: ignore[no-any-return]
+
+    def ceilings(self, dtypes: Collection[str]) -> Ceilings:
+        from flopwatch.measure.ceilings import measure_ceilings
+
+        return measure_ceilings(self._device, dtypes)
+
+    def begin(self, case: Case, plan: Plan, number: int) -> int:
+        """Set a case up and warm it. Returns the calls per batch, which `number` may dictate."""
+        self._trial = self._load(case, plan, self._device)
+        self._trial.set_up()
+        self._number = warm_up(self._trial, number)
+        return self._number
+
+    def sample(self) -> float:
+        assert self._trial
+        return self._trial.batch(self._number)
+
+    def end(self, thorough: bool) -> CaseResult:
+        assert self._trial
+        result = self._trial.conclude(self._number, thorough=thorough)
+        self.abandon()
+        return result
+
+    def abandon(self) -> None:
+        trial, self._trial = self._trial, None
+        if trial:
+            trial.tear_down()
+
+    def measure(self, case: Case, plan: Plan, number: int) -> CaseResult:
+        """Take a case through one round. The first, with no `number` yet, is the thorough one."""
+        self.begin(case, plan, number)
+        assert self._trial
+        value = statistics.median(collect(self._trial, self._number))
+        return replace(self.end(thorough=not number), value=value, samples=(value,))
+
+    def profile(self, case: Case, plan: Plan) -> bytes:
+        """Return cProfile's record of one batch."""
+        self.begin(case, plan, 0)
+        with cProfile.Profile() as profile:
+            self.sample()
+        self.abandon()
+        profile.create_stats()
+        return marshal.dumps(profile.stats)
+
+
+def serve(connection: Connection, load: Loader) -> None:
+    server = Server(load)
+    while True:
+        try:
+            request, args = connection.recv()
+        except EOFError:
+            os._exit(0)  # a driver's clean-up can hang, and nobody is waiting
+        try:
+            try:
+                reply = "ok", getattr(server, request)(*args)
+            except Skip as skip:
+                server.abandon()
+                reply = "skipped", str(skip)
+        except WrongResult as error:
+            reply = "failed", str(error)
+        except Exception as error:
+            traceback.print_exc()
+            reply = "failed", f"{type(error).__name__}: {error}"
+        sys.stdout.flush()
+        connection.send(reply)
