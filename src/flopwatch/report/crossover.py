@@ -19,9 +19,9 @@ class Crossover:
     def __str__(self) -> str:
         if self.start is not None:
             return f"from {self.start:,}"
-        if self.wins:
-            return f"only at {' and '.join(f'{size:,}' for size in self.wins)}"
-        return "never"
+        if len(self.wins) > 1:
+            return f"only between {self.wins[0]:,} and {self.wins[-1]:,}"
+        return f"only at {self.wins[0]:,}" if self.wins else "never"
 
 
 def crossover(device: Mapping[int, float], baseline: Mapping[int, float]) -> Crossover | None:

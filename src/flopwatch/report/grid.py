@@ -1,0 +1,106 @@
+"""The outcome of `flopwatch bench`, arranged as grids of size by device."""
+
+import ast
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from flopwatch.cases import Case
+from flopwatch.records import CaseResult, DeviceInfo, MachineInfo, Work
+from flopwatch.report.crossover import Crossover, crossover
+from flopwatch.report.roofline import Share, share_of_ceiling
+
+BASELINE = "numpy"
+
+
+@dataclass(frozen=True)
+class Cell:
+    case: Case
+    result: CaseResult
+    device: DeviceInfo
+
+    @cached_property
+    def dtype(self) -> str:
+        return str(ast.literal_eval(self.case.params[1]))
+
+    @property
+    def size(self) -> str:
+        """The size as a table shows it."""
+        text = self.case.params[2]
+        return f"{int(text):,}" if text.isdigit() else text
+
+    @cached_property
+    def extent(self) -> int | None:
+        """The size as a number: for a shape, its count of elements."""
+        sides = self.case.params[2].strip("(,)").split(", ")
+        return math.prod(map(int, sides)) if all(map(str.isdigit, sides)) else None
+
+    @property
+    def seconds(self) -> float | None:
+        return self.result.value if self.case.timed and self.result.status == "ok" else None
+
+    @property
+    def flops_per_second(self) -> float | None:
+        return self._rate((self.result.work or Work()).flops)
+
+    @property
+    def bytes_per_second(self) -> float | None:
+        return self._rate((self.result.work or Work()).bytes)
+
+    def _rate(self, amount: int) -> float | None:
+        return amount / self.seconds if amount and self.seconds else None
+
+    @cached_property
+    def share(self) -> Share | None:
+        return share_of_ceiling(self.seconds or 0, self.result.work, self.dtype, self.device)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One benchmark on the available devices. `variant` is the dtype and any axes after size."""
+
+    benchmark: str
+    variant: str
+    cells: tuple[Cell, ...]
+
+    @property
+    def devices(self) -> list[DeviceInfo]:
+        return list({cell.device.name: cell.device for cell in self.cells}.values())
+
+    @property
+    def sizes(self) -> list[str]:
+        return list(dict.fromkeys(c.size for c in sorted(self.cells, key=lambda c: c.extent or 0)))
+
+    def column(self, device: str) -> list[Cell]:
+        return [cell for cell in self.cells if cell.device.name == device]
+
+    def crossovers(self) -> dict[str, Crossover]:
+        """Say from which size each device beats the baseline. One size alone tells no trend."""
+
+        def times(device: str) -> dict[int, float]:
+            return {c.extent: c.seconds for c in self.column(device) if c.extent and c.seconds}
+
+        baseline = times(BASELINE)
+        others = [device.name for device in self.devices if device.name != BASELINE]
+        found = {name: crossover(times(name), baseline) for name in others}
+        return {name: each for name, each in found.items() if each and len(baseline) > 1}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    machine: MachineInfo
+    devices: tuple[DeviceInfo, ...]
+    cells: tuple[Cell, ...]
+    cold: bool
+
+    def has(self, status: str) -> bool:
+        return any(cell.result.status == status for cell in self.cells)
+
+    def grids(self) -> list[Grid]:
+        groups: dict[tuple[str, str], list[Cell]] = defaultdict(list)
+        for cell in self.cells:
+            if cell.device.available:
+                variant = ", ".join([cell.dtype, *cell.case.params[3:]])
+                groups[cell.case.benchmark, variant].append(cell)
+        return [Grid(*key, tuple(cells)) for key, cells in groups.items()]

@@ -1,0 +1,127 @@
+"""Log-log plots of `flopwatch bench`: a panel for each benchmark and dtype."""
+
+import io
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from flopwatch.errors import UserError
+from flopwatch.files import write_atomically
+from flopwatch.report.colours import device_colour
+from flopwatch.report.devices import device_label
+from flopwatch.report.document import printable
+from flopwatch.report.grid import BASELINE, Cell, Grid, Outcome
+from flopwatch.report.units import metric, seconds
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_READ_BACK = "_readback"
+_STYLE = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "legend.frameon": False,
+    "text.parse_math": False,  # A dollar sign in a name stays text.
+}
+
+
+def check_plot_path(path: Path) -> None:
+    """Refuse a path before the measuring, rather than after it."""
+    target = Path(os.path.realpath(path))
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise UserError(f"--plot {path}: the name must end in .png or .svg")
+    if not target.parent.is_dir():
+        raise UserError(f"--plot {path}: there is no folder {target.parent}")
+    if target.exists() and not target.is_file():
+        raise UserError(f"--plot {path}: this is not a regular file")
+    if not os.access(target.parent, os.W_OK | os.X_OK):
+        raise UserError(f"--plot {path}: the folder {target.parent} is not writable")
+
+
+def _panels(outcome: Outcome) -> dict[str, list[Grid]]:
+    """A benchmark shares its panel with its read-back twin."""
+    panels: dict[str, list[Grid]] = defaultdict(list)
+    for grid in outcome.grids():
+        if any(cell.seconds and cell.extent for cell in grid.cells):
+            panels[f"{grid.benchmark.removesuffix(_READ_BACK)}, {grid.variant}"].append(grid)
+    return panels
+
+
+def _measure(grids: Sequence[Grid]) -> tuple[str, Callable[[Cell], float | None]]:
+    """Read-back is a question of time. Anything else is shown as a rate, if it declares work."""
+    cells = [cell for grid in grids for cell in grid.cells]
+    if len(grids) == 1 and any(cell.flops_per_second for cell in cells):
+        return "FLOP/s", lambda cell: cell.flops_per_second
+    if len(grids) == 1 and any(cell.bytes_per_second for cell in cells):
+        return "B/s", lambda cell: cell.bytes_per_second
+    return "time per call", lambda cell: cell.seconds
+
+
+def _draw(axes: "Axes", title: str, grids: Sequence[Grid]) -> None:
+    unit, measure = _measure(grids)
+    for grid in grids:
+        read_back = grid.benchmark.endswith(_READ_BACK)
+        crossovers = grid.crossovers() if len(grids) > 1 else {}
+        for device in grid.devices:
+            pairs = ((cell.extent, measure(cell)) for cell in grid.column(device.name))
+            if not (points := sorted((x, y) for x, y in pairs if x and y)):
+                continue
+            label = device_label(device) + " with read-back" * read_back
+            if found := crossovers.get(device.name):
+                label += (
+                    f": beats {BASELINE} {found}" if found.wins else f": never beats {BASELINE}"
+                )
+            colour = device_colour(device.name)
+            axes.loglog(
+                *zip(*points, strict=True),
+                "s--" if read_back else "o-",
+                color=colour,
+                markerfacecolor="none" if read_back else colour,
+                markersize=7 if read_back else 4,
+                label=printable(label),
+            )
+    axes.set(title=printable(title), xlabel="size", ylabel=unit)
+    _ticks(axes, seconds if unit == "time per call" else lambda value: metric(value, ""))
+    axes.grid(alpha=0.25)
+    axes.legend(fontsize=8)
+
+
+def _ticks(axes: "Axes", write_y: Callable[[float], str]) -> None:
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    for axis, write in ((axes.xaxis, lambda value: metric(value, "")), (axes.yaxis, write_y)):
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+        axis.set_major_formatter(lambda value, _, write=write: write(value))
+        axis.set_minor_formatter(NullFormatter())
+
+
+def draw_figure(outcome: Outcome) -> "Figure":
+    from matplotlib.figure import Figure
+
+    panels = _panels(outcome)
+    if not panels:
+        raise UserError("there is nothing to plot: no timed case with a numeric size ran")
+    columns = 2 if len(panels) == 4 else min(3, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    width, height = (8, 5) if len(panels) == 1 else (5.2, 3.8)
+    figure = Figure((width * columns, height * rows), layout="constrained")
+    figure.suptitle(printable(outcome.machine.cpu + ", cold cache" * outcome.cold))
+    for place, (title, grids) in enumerate(panels.items(), 1):
+        _draw(figure.add_subplot(rows, columns, place), title, grids)
+    return figure
+
+
+def write_plot(outcome: Outcome, path: Path) -> None:
+    import matplotlib.style
+
+    image = io.BytesIO()
+    with matplotlib.style.context(_STYLE):
+        draw_figure(outcome).savefig(image, format=path.suffix[1:].lower(), dpi=120)
+    write_atomically(path, image.getvalue())
