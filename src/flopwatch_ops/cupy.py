@@ -74,7 +74,9 @@ def download(a: Array, host: NDArray[Any]) -> Call:
 
 def copy(a: Array, out: Array) -> Call:
     checks.alike(a, out)
-    return partial(cupy.copyto, out, a)
+    checks.contiguous(a, out)
+    # cupy.copyto makes this call, after checks in Python that take longer than a small copy.
+    return partial(out.data.copy_from_async, a.data, out.nbytes)
 
 
 @cache

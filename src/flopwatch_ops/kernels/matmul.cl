@@ -3,7 +3,7 @@
 // A group of GROUP_X by GROUP_Y work-items computes one tile of out. It copies DEPTH columns of a
 // and rows of b to local memory at a time. Each work-item then updates its blocks, one after the
 // other, holding a block's ROWS by VECTORS sums in registers. A GPU has many work-items with one
-// block each; a CPU has one work-item with many blocks.
+// block each; a CPU has one work-item with many blocks. DEPTH is a multiple of WIDTH and of 4.
 
 #define TILE_M (GROUP_Y * BLOCKS_Y * ROWS)
 #define TILE_N (GROUP_X * BLOCKS_X * VECTORS * WIDTH)
@@ -16,7 +16,7 @@ typedef union {
 } lanes;
 
 // The vector at (row, column) of a matrix, with zeros outside it.
-inline vector fetch(global const item *matrix, int rows, int columns, int row, int column) {
+static vector fetch(global const item *matrix, int rows, int columns, int row, int column) {
     lanes value = {(vector)0};
     if (row < rows) {
         global const item *start = matrix + (size_t)row * columns + column;
@@ -26,28 +26,29 @@ inline vector fetch(global const item *matrix, int rows, int columns, int row, i
     return value.whole;
 }
 
-inline void store(global item *out, int m, int n, int row, int column, vector sum) {
+static void store(global item *out, int m, int n, int row, int column, vector sum) {
     if (row >= m) return;
     global item *start = out + (size_t)row * n + column;
-    if (!GRAM && column + WIDTH <= n) {
-        STORE(sum, start);
-        return;
-    }
     const lanes value = {sum};
-    for (int i = 0; i < WIDTH && column + i < n; i++) {
-        if (!GRAM || column + i >= row) STORE_ONE(value.at[i], start + i);
-        if (GRAM && column + i > row) STORE_ONE(value.at[i], out + (size_t)(column + i) * n + row);
-    }
+    const int first = GRAM ? max(row - column, 0) : 0, end = min(n - column, WIDTH);
+    if (first == 0 && end == WIDTH) STORE(sum, start);
+    else for (int i = first; i < end; i++) STORE_ONE(value.at[i], start + i);
+    if (GRAM) for (int i = first; i < end; i++)
+        STORE_ONE(value.at[i], out + (size_t)(column + i) * n + row);
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void matmul(global const item *restrict a, global const item *restrict b,
             global item *restrict out, int m, int n, int k) {
-    local lanes a_tile[TILE_M][DEPTH / WIDTH], b_tile[DEPTH][TILE_N / WIDTH];
+    // One more vector a row spreads a column of b over the cache sets or memory banks.
+    local lanes a_tile[TILE_M][DEPTH / WIDTH], b_tile[DEPTH][TILE_N / WIDTH + 1];
     const int id = get_local_id(0), x = id % GROUP_X, y = id / GROUP_X;
-    const int across = (n + TILE_N - 1) / TILE_N;
-    const int top = get_group_id(0) / across * TILE_M, left = get_group_id(0) % across * TILE_N;
-    // A Gram matrix is symmetric: the tiles above the diagonal write those below it too.
+    const int across = (n + TILE_N - 1) / TILE_N, down = (m + TILE_M - 1) / TILE_M;
+    // A Gram matrix is symmetric: the tiles above the diagonal write those below it too. Its long
+    // and short rows of tiles take turns, since a CPU driver gives each thread a run of groups.
+    const int turn = get_group_id(0) / across;
+    const int top = (!GRAM ? turn : turn % 2 ? down - 1 - turn / 2 : turn / 2) * TILE_M;
+    const int left = get_group_id(0) % across * TILE_N;
     if (GRAM && left + TILE_N <= top) return;
 
 // Neighbouring work-items take neighbouring rows and vectors of the tile.
@@ -77,10 +78,13 @@ void matmul(global const item *restrict a, global const item *restrict b,
 
         for (int block = 0; block < BLOCKS_X * BLOCKS_Y; block++) {
             if (top + ROW(block, 0) >= m || left + VECTOR(block, 0) * WIDTH >= n) continue;
+            const int right = left + (VECTOR(block, VECTORS - 1) + 1) * WIDTH;
+            if (GRAM && right <= top + ROW(block, 0)) continue;
             vector sum[ROWS][VECTORS];
             UNROLLED(r, ROWS) UNROLLED(v, VECTORS) sum[r][v] = sums[block][r][v];
-            for (int d = 0; d < DEPTH; d++) {
-                UNROLLED(r, ROWS) {
+            for (int from = 0; from < min(k - start, DEPTH); from += 4) {
+                UNROLLED(step, 4) UNROLLED(r, ROWS) {
+                    const int d = from + step;
                     const real factor = ((local real *)a_tile[ROW(block, r)])[d];
                     UNROLLED(v, VECTORS) sum[r][v] += factor * b_tile[d][VECTOR(block, v)].whole;
                 }

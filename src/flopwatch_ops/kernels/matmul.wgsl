@@ -22,9 +22,10 @@ const GROUP = $GROUP_X * $GROUP_Y;
 const HEIGHT = $GROUP_Y * $ROWS;
 const WIDTH = $GROUP_X * $COLUMNS;
 
+const STAGED_DEPTH = select(1, $DEPTH, $STAGED);
 // One more vector a row spreads a column over the memory banks.
-var<workgroup> a_tile: array<array<Vector, HEIGHT + 1>, $DEPTH>;
-var<workgroup> b_tile: array<array<Vector, WIDTH + 1>, $DEPTH>;
+var<workgroup> a_tile: array<array<Vector, HEIGHT + 1>, STAGED_DEPTH>;
+var<workgroup> b_tile: array<array<Vector, WIDTH + 1>, STAGED_DEPTH>;
 
 // Four rows of a at column d. Past the edge the last row is repeated; those sums are not stored.
 fn from_a(row: u32, d: u32) -> Vector {
@@ -67,16 +68,12 @@ fn add_outer(sum: Block, x: Vector, y: Vector) -> Block {
                  fma(x.zzzz, y, sum[2]), fma(x.wwww, y, sum[3]));
 }
 
-fn store(top: u32, left: u32, block: Block) {
-    for (var at = 0u; at < 16; at++) {
-        let row = top + at / 4;
-        let column = left + at % 4;
-        if row >= arguments.m || column >= arguments.n || ($GRAM && column < row) { continue; }
-        var sum = block[at / 4][at % 4];
-        if arguments.begin > 0 { sum += $WIDE(out[row * arguments.n + column]); }
-        out[row * arguments.n + column] = $ITEM(sum);
-        if $GRAM { out[column * arguments.n + row] = $ITEM(sum); }
-    }
+fn store(row: u32, column: u32, value: $WIDE) {
+    if row >= arguments.m || column >= arguments.n || ($GRAM && column < row) { return; }
+    var sum = value;
+    if arguments.begin > 0 { sum += $WIDE(out[row * arguments.n + column]); }
+    out[row * arguments.n + column] = $ITEM(sum);
+    if $GRAM { out[column * arguments.n + row] = $ITEM(sum); }
 }
 
 @compute @workgroup_size(GROUP)
@@ -104,5 +101,13 @@ fn main(@builtin(local_invocation_index) id: u32, @builtin(workgroup_id) group: 
             sum${i}_$j = add_outer(sum${i}_$j, x$i, y$j);
         }
     }
-    store(top + row$i * 4, left + column$j * 4, sum${i}_$j);
+
+    // One loop over the blocks compiles faster than a copy of `store` for each.
+    for (var at = 0u; at < $ROWS * $COLUMNS; at++) {
+        var block: Block;
+        if at == $i * $COLUMNS + $j { block = sum${i}_$j; }
+        let row = top + (row0 + at / $COLUMNS * $GROUP_Y) * 4;
+        let column = left + (column0 + at % $COLUMNS * $GROUP_X) * 4;
+        for (var e = 0u; e < 16; e++) { store(row + e / 4, column + e % 4, block[e / 4][e % 4]); }
+    }
 }

@@ -83,7 +83,8 @@ def _stream(file: str, name: str, a: Array, b: Array, out: Array, *scalars: np.g
 
 
 def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bool) -> Call:
-    plan = tuning.tiles(tuning.simd_bytes(out.queue.device), kernels.wide(out.dtype).itemsize)
+    device, itemsize = out.queue.device, kernels.wide(out.dtype).itemsize
+    plan = tuning.tiles(tuning.simd_bytes(device), itemsize, device.local_mem_size)
     program = _program(
         out.context, "matmul.cl", itemsize=out.dtype.itemsize, gram=gram, **asdict(plan)
     )

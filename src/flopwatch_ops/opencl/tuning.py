@@ -53,12 +53,22 @@ def simd_bytes(device: cl.Device) -> int | None:
 def stream(simd: int | None, itemsize: int) -> Stream:
     if simd is None:
         return Stream(group=256, steps=1, width=16 // itemsize)
+    # With one work-item to a group, the loop over the array is ours and not the driver's.
     return Stream(group=1, steps=1024, width=16)
 
 
-def tiles(simd: int | None, itemsize: int) -> Tiles:
-    """`itemsize` is that of the sums."""
+def tiles(simd: int | None, itemsize: int, local_memory: int) -> Tiles:
+    """`itemsize` is that of the sums, and all three are in bytes."""
     if simd is None:
-        return Tiles(width=16 // itemsize, rows=8, vectors=2, depth=16, group_x=8, group_y=16)
-    vectors = 4 if simd == 64 else 2
-    return Tiles(simd // itemsize, rows=6, vectors=vectors, depth=64, blocks_x=2, blocks_y=16)
+        return Tiles(width=16 // itemsize, rows=8, vectors=2, depth=16, group_x=16, group_y=8)
+    # A block's sums fill half of AVX-512's 32 registers, or 12 of the 16 that AVX2 has. A tile is
+    # about 128 rows of 512 bytes.
+    rows = 8 if simd == 64 else 6
+    return Tiles(
+        width=simd // itemsize,
+        rows=rows,
+        vectors=2,
+        depth=64 if local_memory >= 128 * 1024 else 16,
+        blocks_x=256 // simd,
+        blocks_y=128 // rows,
+    )

@@ -12,7 +12,8 @@ from flopwatch_ops.vulkan.transfers import upload as upload
 
 # lavapipe silently leaves an invocation's loops after 65,535 turns in all, so a longer sum takes
 # several dispatches, each adding to the output.
-_LONGEST_SUM = 16_384
+_LONGEST_SUM = 32_768
+_GROUP = 256
 
 
 def add(a: Array, b: Array, out: Array) -> Call:
@@ -60,11 +61,10 @@ def _elementwise(
 def _stream(
     file: str, arrays: tuple[Array, Array, Array], factors: bytes, vectors: int, **values: str
 ) -> Call:
-    context = arrays[-1].context
-    group = tuning.stream_group(context.software)
-    shader = shaders.pipeline(context.device, file, "stream.wgsl", group=group, **values)
+    device = arrays[-1].context.device
+    shader = shaders.pipeline(device, file, "stream.wgsl", group=_GROUP, **values)
     arguments = factors + struct.pack("I", vectors)
-    return shaders.dispatch(shader, kernels.cover(vectors, group), arrays, [arguments])
+    return shaders.dispatch(shader, kernels.cover(vectors, _GROUP), arrays, [arguments])
 
 
 def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bool) -> Call:

@@ -4,6 +4,9 @@ from typing import Any, Protocol
 
 import numpy as np
 import wgpu
+from numpy.typing import NDArray
+
+from flopwatch_ops import Call
 
 
 class Context(Protocol):
@@ -17,6 +20,12 @@ class Context(Protocol):
     @property
     def timestamp_writes(self) -> dict[str, Any] | None:
         """What the next compute pass should write its timestamps to."""
+
+    def wait(self) -> None:
+        """Return when all submitted work has finished."""
+
+    def reader(self, buffer: wgpu.GPUBuffer, host: NDArray[Any]) -> Call:
+        """Return a call that fills `host` from the start of `buffer`."""
 
 
 class Array(Protocol):

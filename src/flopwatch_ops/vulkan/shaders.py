@@ -84,13 +84,13 @@ def dispatch(
         compute.end()
         queue.submit([encoder.finish()])
 
-    # An array's owner may destroy its buffer along with it.
-    vars(call)["arrays"] = arrays
     return call
 
 
 def _bind_group(device: wgpu.GPUDevice, data: bytes, arrays: Sequence[Array]) -> wgpu.GPUBindGroup:
-    uniform = device.create_buffer_with_data(data=data.ljust(32), usage=wgpu.BufferUsage.UNIFORM)
+    uniform = device.create_buffer_with_data(
+        data=data.ljust(32, b"\0"), usage=wgpu.BufferUsage.UNIFORM
+    )
     buffers = [uniform, *(array.buffer for array in arrays)]
     return device.create_bind_group(
         layout=_layout(device),

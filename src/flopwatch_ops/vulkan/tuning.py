@@ -19,12 +19,10 @@ class Tiles:
         return 4 * self.group_y * self.rows, 4 * self.group_x * self.columns
 
 
-def stream_group(software: bool) -> int:
-    return 1024 if software else 256
-
-
 def tiles(software: bool, itemsize: int) -> Tiles:
     """`itemsize` is that of the sums."""
     if software:
-        return Tiles(group_x=4, group_y=2, rows=2, columns=2, depth=16, staged=False)
+        # On lavapipe a load costs as much as 15 multiply-adds, from workgroup memory too. So the
+        # blocks are far larger than the registers, and nothing is staged.
+        return Tiles(group_x=4, group_y=4, rows=4, columns=4, depth=1024, staged=False)
     return Tiles(group_x=16, group_y=8, rows=2, columns=8 // itemsize, depth=16, staged=True)
