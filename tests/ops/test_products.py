@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from support.devices import require_device
+from support.ops import EXAMPLES, Subject, assert_close, normal
+
+# Sizes on and beside the edges of vectors, blocks and tiles, and any others.
+SIDES = st.sampled_from([1, 15, 16, 17, 63, 64, 65, 126, 127, 128, 129]) | st.integers(1, 150)
+
+
+def assert_product(found, a, b):
+    """The sum has the error of float32 or float64. Only its last rounding is to the dtype."""
+    wide = np.promote_types(a.dtype, np.float32)
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    share = float(np.finfo(wide).eps) / float(np.finfo(found.dtype).eps)
+    assert_close(found, a @ b, abs(a @ b) + 16 * share * (abs(a) @ abs(b)), 2)
+
+
+@EXAMPLES
+@given(m=SIDES, n=SIDES, k=SIDES)
+@example(m=301, n=263, k=5)
+@example(m=2, n=3, k=2051)
+def test_matmul(subject, dtype, m, n, k):
+    a, b = normal((m, n, k), dtype, (m, k), (k, n))
+    assert_product(subject.run(subject.ops.matmul, (a, b), (m, n)), a, b)
+
+
+@EXAMPLES
+@given(m=SIDES, k=SIDES)
+@example(m=387, k=9)
+@example(m=520, k=3)
+def test_gram(subject, dtype, m, k):
+    (a,) = normal((m, k), dtype, (m, k))
+    assert_product(subject.run(subject.ops.gram, (a,), (m, m)), a, a.T)
+
+
+def test_a_long_sum_loses_no_term(subject):
+    a = np.random.default_rng(0).integers(0, 4, (3, 70_001)).astype(np.float32)
+    np.testing.assert_array_equal(subject.run(subject.ops.matmul, (a, a.T.copy()), (3, 3)), a @ a.T)
+    np.testing.assert_array_equal(subject.run(subject.ops.gram, (a,), (3, 3)), a @ a.T)
+
+
+def test_an_infinity_stays_in_its_row(subject):
+    a, b = np.ones((5, 7), np.float32), np.ones((7, 3), np.float32)
+    a[2, 6] = a[4, 0] = np.inf
+    with np.errstate(invalid="ignore"):
+        found = subject.run(subject.ops.matmul, (a, b), (5, 3))
+    np.testing.assert_array_equal(found.T, [[7, 7, np.inf, 7, np.inf]] * 3)
+
+
+@pytest.mark.gpu
+def test_vulkan_folds_rows_of_tiles(monkeypatch):
+    subject = Subject(require_device("vulkan"))
+    monkeypatch.setattr(subject.ops.shaders, "_MOST_GROUPS", 4)
+    a, b = normal(0, "float32", (300, 5), (5, 260))
+    assert_product(subject.run(subject.ops.matmul, (a, b), (300, 260)), a, b)
