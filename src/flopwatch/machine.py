@@ -107,9 +107,9 @@ def _megahertz() -> float | None:
 
     # psutil lacks the function on some Macs, and it fails in some virtual machines.
     with suppress(AttributeError, NotImplementedError, OSError, RuntimeError):
-        speed = psutil.cpu_freq()
-        # Without a frequency driver there is no maximum, and the current speed jitters.
-        return float(speed.max or round(speed.current, -2)) or None
+        if speed := psutil.cpu_freq():
+            # Without a frequency driver there is no maximum, and the current speed jitters.
+            return float(speed.max or round(speed.current, -2)) or None
     return None
 
 

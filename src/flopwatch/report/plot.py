@@ -18,9 +18,11 @@ from flopwatch.report.units import metric, seconds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 _READ_BACK = "_readback"
+_TIME = "time per call"
 _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -60,7 +62,7 @@ def _measure(grids: Sequence[Grid]) -> tuple[str, Callable[[Cell], float | None]
         return "FLOP/s", lambda cell: cell.flops_per_second
     if len(grids) == 1 and any(cell.bytes_per_second for cell in cells):
         return "B/s", lambda cell: cell.bytes_per_second
-    return "time per call", lambda cell: cell.seconds
+    return _TIME, lambda cell: cell.seconds
 
 
 def _draw(axes: "Axes", title: str, grids: Sequence[Grid]) -> None:
@@ -87,19 +89,23 @@ def _draw(axes: "Axes", title: str, grids: Sequence[Grid]) -> None:
                 label=printable(label),
             )
     axes.set(title=printable(title), xlabel="size", ylabel=unit)
-    _ticks(axes, seconds if unit == "time per call" else lambda value: metric(value, ""))
+    _ticks(axes.xaxis, _number)
+    _ticks(axes.yaxis, seconds if unit == _TIME else _number)
     axes.grid(alpha=0.25)
     axes.legend(fontsize=8)
 
 
-def _ticks(axes: "Axes", write_y: Callable[[float], str]) -> None:
+def _number(value: float) -> str:
+    return metric(value, "")
+
+
+def _ticks(axis: "Axis", write: Callable[[float], str]) -> None:
     from matplotlib.ticker import LogLocator, NullFormatter
 
-    for axis, write in ((axes.xaxis, lambda value: metric(value, "")), (axes.yaxis, write_y)):
-        low, high = axis.get_view_interval()
-        axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
-        axis.set_major_formatter(lambda value, _, write=write: write(value))
-        axis.set_minor_formatter(NullFormatter())
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+    axis.set_major_formatter(lambda value, _: write(value))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def draw_figure(outcome: Outcome) -> "Figure":

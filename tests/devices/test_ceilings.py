@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from support.devices import ALL_DEVICES, require_device
+
+from flopwatch.devices.base import Gauged
+from flopwatch.measure import ceilings
+from flopwatch.records import DeviceInfo
+
+
+class Simulated(Gauged):
+    """Has known rates and a clock of its own. Time passes only when it is waited for."""
+
+    RATES = {"float16": 1e8, "float32": 2e12, "float64": 1e12}  # noqa: RUF012
+
+    def __init__(self, copying, streaming):
+        self.info = DeviceInfo("simulated", dtypes=(*self.RATES, "uint8"), largest_array=1 << 20)
+        self.now = self.queued = 0.0
+        self.copying, self.streaming = copying, streaming
+
+    def load(self, seconds):
+        return lambda: setattr(self, "queued", self.queued + seconds)
+
+    def wait(self):
+        self.now, self.queued = self.now + self.queued + 1e-5, 0.0
+
+    def upload(self, host):
+        return host
+
+    write = reader = None
+
+    def copier(self, source, target):
+        return self.load(2 * source.nbytes / self.copying)
+
+    def incrementer(self, array):
+        return self.load(2 * array.nbytes / self.streaming)
+
+    def arithmetic(self, dtype, flops):
+        flops = min(flops, 10**9)
+        return self.load(flops / self.RATES[dtype]), flops
+
+
+@pytest.mark.parametrize("rates", [(5e10, 2e10), (2e10, 5e10)])
+def test_known_rates_are_found_on_an_asynchronous_device(rates, monkeypatch):
+    device = Simulated(*rates)
+    monkeypatch.setattr(ceilings, "perf_counter", lambda: device.now)
+    found = ceilings.measure_ceilings(device, ["float16", "float64", "uint8"])
+    assert found.bytes_per_second == pytest.approx(5e10, rel=0.01)
+    # Slow float16 is no ceiling, since a kernel can widen it to float32.
+    assert found.flops_per_second == pytest.approx({"float16": 2e12, "float64": 1e12}, rel=0.01)
+    assert device.now < 1
+
+
+@pytest.mark.parametrize("name", ALL_DEVICES)
+def test_every_float_dtype_of_a_real_device_gets_a_ceiling(name):
+    device = require_device(name)
+    found = ceilings.measure_ceilings(device, device.info.dtypes)
+    assert set(found.flops_per_second) == set(device.info.dtypes) - {"uint8"}
+    assert min(found.bytes_per_second, *found.flops_per_second.values()) > 0
+
+
+@pytest.mark.parametrize("name", ["opencl", "vulkan"])
+def test_the_multiply_add_kernel_does_the_work_that_it_claims(name, monkeypatch):
+    """With every value 1, each multiply-add raises its chain by 1, so the output counts them."""
+    device = require_device(name)
+    arrays, upload = [], device.upload
+
+    def ones(host):
+        arrays.append(upload(np.ones_like(host) if host.dtype.kind == "f" else host))
+        return arrays[-1]
+
+    monkeypatch.setattr(device, "upload", ones)
+    call, flops = device.arithmetic("float32", 10**8)
+    call()
+    values = device.reader(arrays[0])().astype(np.int64)
+    results = values[values > 1]
+    chains_in_each = {"opencl": 12, "vulkan": 4}[name]
+    assert 2 * (results - chains_in_each).sum() == flops

@@ -1,0 +1,72 @@
+"""The CUDA and MPS devices on the real libraries, as far as they go with no such GPU."""
+
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from flopwatch.devices import nvidia, open_device
+from flopwatch.devices import torch as torch_devices
+from flopwatch.errors import Skip
+from flopwatch.machine import cuda_major
+
+pytestmark = pytest.mark.skipif(cuda_major() is not None, reason="this machine has the driver")
+
+
+@pytest.fixture(autouse=True)
+def driver(monkeypatch):
+    monkeypatch.setattr(nvidia, "cuda_major", lambda: 13)
+
+
+def test_cupy_with_no_gpu_says_so(monkeypatch):
+    pytest.importorskip("cupy")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    with pytest.raises(Skip, match=r"CuPy finds no GPU.*CUDA_VISIBLE_DEVICES is ''"):
+        open_device("cupy")
+
+
+def test_torch_with_no_gpu_says_so():
+    torch = pytest.importorskip("torch")
+    expected = "finds no GPU" if torch.backends.cuda.is_built() else "install a CUDA build"
+    with pytest.raises(Skip, match=expected):
+        open_device("torch-cuda")
+
+
+def test_torch_cuda_turns_reduced_precision_off(monkeypatch):
+    torch = pytest.importorskip("torch")
+    gpu = SimpleNamespace(name="H100", uuid="0", total_memory=80 << 30, L2_cache_size=50 << 20)
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda index: gpu)
+    monkeypatch.setattr(torch._C, "_cuda_synchronize", lambda: None, raising=False)
+    overrides = {"NVIDIA_TF32_OVERRIDE", "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE", "CUPY_TF32"}
+    for name in overrides:
+        monkeypatch.setenv(name, "1")
+    matmul = torch.backends.cuda.matmul
+    matmul.allow_tf32 = matmul.allow_fp16_reduced_precision_reduction = True
+
+    info = torch_devices.TorchCuda().info
+
+    assert not overrides & os.environ.keys()
+    assert not (matmul.allow_tf32 or matmul.allow_fp16_reduced_precision_reduction)
+    assert (info.gpu, info.model, info.cache, info.settings["tf32"]) == (
+        True,
+        "H100",
+        50 << 20,
+        "off",
+    )
+
+
+def test_a_mac_that_lists_a_gpu_but_cannot_use_it_is_missing(monkeypatch):
+    torch = pytest.importorskip("torch")
+    if torch.backends.mps.is_built():
+        pytest.skip("this torch has MPS")
+    monkeypatch.setattr(torch_devices, "sys", SimpleNamespace(platform="darwin"))
+    with pytest.raises(Skip, match="no Metal GPU"):
+        open_device("torch-mps")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.mps, "get_name", lambda: "Apple Paravirtual device")
+    monkeypatch.setattr(torch.mps, "recommended_max_memory", lambda: 1 << 30)
+    with pytest.raises(Skip, match=r"a small operation failed.*(mps|MPS)"):
+        open_device("torch-mps")
