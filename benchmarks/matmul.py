@@ -54,8 +54,8 @@ class Gram(DeviceBenchmark):
     timeout = 600.0
 
     def work(self) -> Work:
-        # Counted as a general product on every device, though NumPy computes only one triangle.
-        return Work(flops=2 * self.size**3, bytes=2 * self.size**2 * self.dtype.itemsize)
+        n = self.size  # the product is symmetric, so one triangle is all that it needs
+        return Work(flops=n * n * (n + 1), bytes=2 * n * n * self.dtype.itemsize)
 
     def setup(self, device: str, dtype: str, size: int) -> None:
         self.a = self.random((size, size), normal=True)
@@ -68,7 +68,8 @@ class Gram(DeviceBenchmark):
         """The squared Frobenius norm of `a @ a.T - n * I`, over n cubed, is close to 1."""
         n = self.size
         squares = np.einsum("ij,ij->", output, output, dtype=np.float64)
-        return {"sanity": float(squares - 2 * n * output.trace(dtype=np.float64) + n**3) / n**3}
+        sanity = float(squares - 2 * n * output.trace(dtype=np.float64) + n**3) / n**3
+        return {"matrix MB": output.nbytes / 1e6, "sanity": sanity}
 
     def time_gram(self, device: str, dtype: str, size: int) -> object:
         return self.call()

@@ -1,6 +1,8 @@
 import os
+from pathlib import Path
 
 import pytest
+from support.repo import Repo
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -9,6 +11,8 @@ def private_machine(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with pytest.MonkeyPatch.context() as patch:
+        # pip must still find the user's settings.
+        patch.setenv("XDG_CONFIG_HOME", os.environ.get("XDG_CONFIG_HOME", f"{Path.home()}/.config"))
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("FLOPWATCH_LOCK", str(base / "machine.lock"))
         # Drivers keep compiled kernels here, and compiling takes longer than most tests.
@@ -19,3 +23,15 @@ def private_machine(tmp_path_factory):
             patch.setenv(f"GIT_{role}_NAME", "test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@localhost")
         yield
+
+
+@pytest.fixture(scope="session")
+def env_dir(tmp_path_factory):
+    """asv's environments, which take seconds to make and can serve many repositories."""
+    return tmp_path_factory.mktemp("env")
+
+
+@pytest.fixture
+def repo(tmp_path, env_dir):
+    """A small project with one commit, tracked with the plugin."""
+    return Repo.create(tmp_path / "a project", env_dir)

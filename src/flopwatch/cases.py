@@ -32,7 +32,7 @@ class Case:
         return case_name(self.benchmark, self.params)
 
 
-_PRINTED_NAME = re.compile(r"[\w.]+\.\w+\((?!\?).*\)")
+_PRINTED_NAME = re.compile(r"[\w.]+\(.*\)")
 
 
 def selection_pattern(text: str) -> str:

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from flopwatch.cases import Case
 from flopwatch.errors import UserError
 from flopwatch.measure.process import Launch, Process
@@ -48,6 +50,17 @@ def python_of(env: Any) -> Launch:
     output = env.run(["-c", script], env={**os.environ, **env.env_vars}, dots=False)
     python, variables = json.loads(output.splitlines()[-1])
     return Launch((python, LAUNCHER), {**variables, **host_variables()})
+
+
+def libraries_of(env: Any) -> dict[str, str]:
+    """Return the version of each package in an asv environment, but for the project's own."""
+    script = (
+        "import importlib.metadata as m, json;"
+        "print(json.dumps({d.name: d.version for d in m.distributions() if d.name}))"
+    )
+    listed = json.loads(env.run(["-I", "-c", script], dots=False).splitlines()[-1])
+    versions = {canonicalize_name(name): version for name, version in sorted(listed.items())}
+    return {name: v for name, v in versions.items() if name != canonicalize_name(env._project)}
 
 
 def worker_launch(python: Launch, root: Path, affinity: Sequence[int] | None = None) -> Launch:

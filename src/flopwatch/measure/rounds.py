@@ -57,6 +57,9 @@ class Rounds:
         self._plan = plan
         self._parts: dict[Case, list[CaseResult]] = defaultdict(list)
 
+    def has_run(self, case: Case) -> bool:
+        return bool(self._parts[case])
+
     def is_settled(self, case: Case) -> bool:
         parts = self._parts[case]
         return len(parts) >= self._plan.rounds(case) or any(p.status != "ok" for p in parts)

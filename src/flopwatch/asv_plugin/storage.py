@@ -1,0 +1,130 @@
+"""Read and write asv's files so that nothing stored is ever lost."""
+
+import functools
+import itertools
+import json
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from asv import util
+from asv.console import log
+
+from flopwatch.files import write_atomically
+from flopwatch.history import log as run_log
+from flopwatch.history.entries import Removal
+from flopwatch.history.result_file import read_result
+from flopwatch.history.stored_json import Damaged, read_object
+
+Original = Callable[..., Any]
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning(message)
+
+
+def _set_aside(path: Path, reason: object) -> None:
+    names = (path.with_name(f"{path.name}.damaged{n or ''}") for n in itertools.count())
+    kept = path.rename(next(name for name in names if not name.exists()))
+    log.warning(f"{path}: {reason}; kept as {kept.name}")
+
+
+def write_json(
+    original: Original, path: str, data: Any, api_version: int | None = None, compact: bool = False
+) -> None:
+    if api_version is not None:
+        data = {**data, "version": api_version}
+    text = json.dumps(data) if compact else json.dumps(data, indent=4, sort_keys=True)
+    target = Path(path)
+    if isinstance(data, dict) and not compact and target.exists():
+        try:
+            read_object(target)
+        except Damaged as reason:
+            _set_aside(target, reason)
+    write_atomically(target, text.encode())
+
+
+def load_json(
+    original: Original, path: str, api_version: int | None = None, js_comments: bool = False
+) -> Any:
+    source = Path(path).absolute()
+    if js_comments or not source.is_file():
+        return original(path, api_version, js_comments)
+    try:
+        data = read_object(source)
+    except Damaged as reason:
+        # asv can do without these, and writes them anew in its next run.
+        stand_ins: dict[str, dict[str, str]] = {
+            "machine.json": {"machine": source.parent.name},
+            "benchmarks.json": {},
+            ".asv-machine.json": {},
+        }
+        if source.name not in stand_ins:
+            raise util.UserError(f"{source}: {reason}") from None
+        _warn_once(f"{source}: {reason}")
+        return stand_ins[source.name]
+    if api_version is not None and data.pop("version", None) != api_version:
+        raise util.UserError(
+            f"{source} is not in version {api_version} of asv's format; "
+            "`asv update` converts an older one"
+        )
+    return data
+
+
+def load(original: Original, path: str, machine_name: str | None = None) -> Any:
+    """Load a result file. A value that is no finite number is named, and left out."""
+    try:
+        results = original(path, machine_name)
+        for name, row in results._results.items():
+            for index, value in enumerate(row or ()):
+                if value is not None and (type(value) not in (int, float) or math.isinf(value)):
+                    _warn_once(f"{path}: left out the value {value!r:.40} of {name}")
+                    row[index] = math.nan
+    except (TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise util.UserError(f"{path}: not an asv result file ({error})") from None
+    return results
+
+
+def load_data(original: Original, results: Any, results_dir: str) -> None:
+    """asv calls this before a run if, and only if, it is going to save the results."""
+    results.flopwatch_dir = Path(results_dir)
+    path = Path(results_dir, results._filename)
+    try:
+        original(results, results_dir)
+    except util.UserError as error:
+        reason: object = error
+        try:
+            if isinstance(version := read_object(path).get("version"), int) and version != 2:
+                raise error
+            read_result(path)
+        except Damaged as damage:
+            reason = damage
+        _set_aside(path, reason)
+
+
+def remove_result(original: Original, results: Any, name: str) -> None:
+    vars(results).setdefault("flopwatch_removed", []).append(name)
+    original(results, name)
+
+
+def save(original: Original, results: Any, results_dir: str) -> None:
+    if removed := vars(results).pop("flopwatch_removed", None):
+        _bury(results, results_dir, tuple(removed))
+    original(results, results_dir)
+
+
+def rm(original: Original, results: Any, results_dir: str) -> None:
+    _bury(results, results_dir, None)
+    original(results, results_dir)
+
+
+def _bury(results: Any, results_dir: str, benchmarks: tuple[str, ...] | None) -> None:
+    tombstone = Removal(
+        machine=results.params["machine"],
+        environment=results.env_name,
+        commit=results.commit_hash,
+        benchmarks=benchmarks,
+    )
+    run_log.append(Path(results_dir), tombstone)

@@ -1,0 +1,67 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from flopwatch.asv_plugin.pins import usable_lines
+
+PINS = "numpy==2.4.6  # why\n\n# a note\ncupy-cuda12x==14.0\ncupy_cuda13x[ctk]==14.0\n"
+
+
+@pytest.mark.parametrize(
+    ("cuda", "cupy"),
+    [(None, []), (11, []), (12, ["cupy-cuda12x==14.0"]), (14, ["cupy_cuda13x[ctk]==14.0"])],
+)
+def test_cupy_is_installed_only_where_the_driver_can_run_it(cuda, cupy):
+    assert usable_lines(PINS, cuda) == ["numpy==2.4.6", *cupy]
+
+
+def test_each_commit_runs_on_its_own_pins_in_one_environment(repo):
+    commits = {None: repo.first}
+    for version in ("1.16.0", "1.17.0"):
+        repo.write("pins.txt", f"\ufeffnumpy=={np.__version__}\r\nsix=={version}\r\n")
+        commits[version] = repo.commit()
+    repo.write("pins.txt", f"# a new comment\nnumpy=={np.__version__}\nsix==1.17.0\n")
+    repo.commit()
+
+    output = repo.asv("run", "ALL", "--quick")
+
+    assert output.count("Installing the libraries") == 3
+    for version, commit in commits.items():
+        assert repo.entries(commit)[0].libraries.get("six") == version
+    assert len({path.name[8:] for path in repo.results.glob("*/*-*.json")}) == 1
+
+
+def test_the_default_build_copes_with_a_dependency_and_with_older_commits(repo):
+    repo.configure(build_command=None, install_command=None, uninstall_command=None)
+    repo.write(
+        "pyproject.toml",
+        """
+        [build-system]
+        requires = ["setuptools"]
+        build-backend = "setuptools.build_meta"
+        [project]
+        name = "tiny"
+        version = "1"
+        dependencies = ["numpy"]
+        [tool.setuptools]
+        py-modules = ["tiny"]
+        """,
+    )
+    packaged = repo.commit()
+
+    for _ in range(2):
+        assert "no pyproject.toml" in repo.asv("run", "ALL", "--quick")
+
+    assert repo.measured() == {packaged}
+    (noted,) = repo.entries(repo.first)
+    assert "no pyproject.toml" in noted.reason and not noted.retry
+    assert repo.entries(packaged)[0].libraries["numpy"] == np.__version__
+
+
+def test_a_suite_with_bad_params_is_explained(repo):
+    shutil.copy(repo.path / "benchmarks/arrays.py", repo.path / "benchmarks/bad.py")
+    path = repo.path / "benchmarks/bad.py"
+    path.write_text(path.read_text().replace('["float32"], ', ""))
+    output = repo.asv("run", status=1)
+    assert "bad.Add.time_add: the params" in output and "Traceback" not in output

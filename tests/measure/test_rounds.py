@@ -1,0 +1,79 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+from support import suite
+
+from flopwatch.asv_plugin.local import local_suite
+from flopwatch.bundled import bundled
+from flopwatch.cases import select
+from flopwatch.measure.plan import Plan
+from flopwatch.measure.rounds import measure
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    root = tmp_path_factory.mktemp("fake") / "suite"
+    root.mkdir()
+    (root / "__init__.py").touch()
+    shutil.copy(suite.__file__, root / "cases.py")
+    launch, cases = local_suite(root)
+
+    def run(method, device="Delayed", dtype="float32", size="1001"):
+        (case,) = select(cases, [rf"time_{method}\(.*{device}.*{dtype}"])
+        case = replace(case, params=(*case.params[:2], size))
+        return measure(launch, [case], Plan(), "test").results[0]
+
+    return run
+
+
+def test_the_clock_waits_for_the_work(run):
+    result = run("right")
+    assert result.status == "ok" and len(result.samples) == 3
+    assert min(result.samples) >= suite.DELAY
+
+
+def test_a_device_time_beyond_the_wall_time_fails(run):
+    assert "did not wait" in run("right", device="Impatient").reason
+
+
+@pytest.mark.parametrize(
+    ("method", "reason"),
+    [
+        ("wrong", "wrong result"),
+        ("nothing", "never written"),
+        ("all_but_the_last_entry", "entry [1000]"),
+        ("only_once", "never written"),
+        ("wrong_in_the_second_process", "wrong result"),
+        ("unimplemented", "not any more"),
+    ],
+)
+def test_a_bad_operation_fails_and_has_no_time(run, method, reason):
+    result = run(method)
+    assert (result.status, result.value, result.samples) == ("failed", None, ())
+    assert reason in result.reason
+
+
+def test_a_missing_dtype_and_a_size_beyond_memory_are_skips(run):
+    assert run("right", dtype="float64").reason == "delayed has no float64"
+    huge = run("right", size=str(10**15))
+    assert huge.status == "skipped" and "too little memory" in huge.reason
+
+
+def test_the_built_in_suite_runs_and_is_right():
+    launch, cases = local_suite(bundled("benchmarks"))
+    chosen = select(cases, [r"error", r", (1|10|64|256|\(1, .*)\)$"])
+    plan = Plan({"rounds": 1, "number": 1, "repeat": 1}, ceilings=False)
+    measurement = measure(launch, chosen, plan, "test")
+
+    results = dict(zip(chosen, measurement.results, strict=True))
+    assert [r for r in results.values() if r.status == "failed"] == []
+    for device in (device for device in measurement.devices if device.available):
+        ran = {
+            c.benchmark for c, r in results.items() if c.device == device.name and r.status == "ok"
+        }
+        assert ran == {case.benchmark for case in cases}
+    by_name = {result.name: result for result in measurement.results}
+    assert 0 < by_name["elementwise.Arithmetic.track_error('numpy', 'float64', 100)"].value < 2e-16
+    gram = by_name["matmul.Gram.time_gram('numpy', 'float32', 256)"]
+    assert gram.facts["sanity"] == pytest.approx(1, abs=0.05)

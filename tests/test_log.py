@@ -1,0 +1,16 @@
+from flopwatch.history import log
+from flopwatch.history.entries import Removal
+
+
+def test_a_torn_line_and_a_newer_format_cost_only_themselves(tmp_path):
+    entries = [Removal(machine="m", environment="e", commit="c" * 40, time=t) for t in (2, 1)]
+    path = log.log_path(tmp_path, "m", "e", "c" * 40)
+    log.append(tmp_path, entries[0])
+    whole = path.read_bytes()
+    path.write_bytes(whole + whole.replace(b'"format":1', b'"format":99') + whole[:40])
+    log.append(tmp_path, entries[1])
+
+    found = log.read(path)
+
+    assert found.entries == (entries[1], entries[0])
+    assert "line 2: format 99" in found.problems[0] and "line 3" in found.problems[1]
