@@ -29,8 +29,8 @@ def test_no_ceiling_gives_no_share():
     assert share_of_ceiling(1.0, Work(1, 1), "float32", DeviceInfo("d")) is None
 
 
-def test_a_share_that_prints_as_100_percent_is_not_above():
-    assert [Share(x, "memory", False).above for x in (1.004, 1.006)] == [False, True]
+def test_a_share_within_the_noise_of_the_ceiling_is_not_above():
+    assert [Share(x, "memory", False).above for x in (1.02, 1.04)] == [False, True]
 
 
 @pytest.mark.parametrize(

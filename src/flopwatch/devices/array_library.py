@@ -15,6 +15,7 @@ _LARGEST_SIDE = 4096
 
 class ArrayLibrary(Gauged[Array]):
     module: Any
+    product = "matmul"
 
     def copier(self, source: Any, target: Any) -> Call:
         return partial(setitem, target, ..., source)
@@ -28,5 +29,6 @@ class ArrayLibrary(Gauged[Array]):
         rows = np.random.default_rng(0).standard_normal((64, side), np.float32).astype(dtype)
         a, b, out = (aligned_empty((side, side), dtype) for _ in range(3))
         a.reshape(-1, 64, side)[:] = b.reshape(-1, 64, side)[:] = rows
-        call = partial(self.module.matmul, self.upload(a), self.upload(b), out=self.upload(out))
+        multiply = getattr(self.module, self.product)
+        call = partial(multiply, self.upload(a), self.upload(b), out=self.upload(out))
         return call, 2 * side**3

@@ -15,6 +15,7 @@ from flopwatch.records import DeviceInfo, GpuClocks
 
 class Cupy(ArrayLibrary[Any]):
     library = "cupy"
+    product = "dot"  # `matmul` reaches the same cuBLAS call through much more Python.
 
     def __init__(self) -> None:
         environment = prepare_cuda()

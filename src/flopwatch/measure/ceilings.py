@@ -48,12 +48,12 @@ def _arithmetic(device: Gauged[Any], dtype: str) -> float:
         call, flops = device.arithmetic(dtype, wanted)
         # The first call compiles, starts threads and touches memory.
         seconds = min(_time(device, call), _time(device, call))
-        if seconds > _SAMPLE / 2 or flops == done:
+        if seconds > 1.5 * _SAMPLE or flops == done:
             # On a busy machine a small load can look long, so look closely before stopping.
             seconds = min(seconds, _best(device, call))
-        if seconds > _SAMPLE / 2 or flops == done:
+        if seconds > 1.5 * _SAMPLE or flops == done:
             return flops / seconds
-        wanted, done = int(flops * min(100, 1.5 * _SAMPLE / seconds)), flops
+        wanted, done = int(flops * min(100, 3 * _SAMPLE / seconds)), flops
 
 
 def measure_ceilings(device: Device[Any], dtypes: Collection[str]) -> Ceilings:

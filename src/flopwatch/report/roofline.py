@@ -18,8 +18,8 @@ class Share:
 
     @property
     def above(self) -> bool:
-        """Whether the share, as a whole percentage, is over 100."""
-        return round(self.fraction, 2) > 1
+        """Whether the rate is over the ceiling by more than one process differs from the next."""
+        return self.fraction > 1.03
 
 
 def share_of_ceiling(
