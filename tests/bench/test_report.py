@@ -74,6 +74,13 @@ def test_facts_come_with_the_cpu_time():
     )
 
 
+def test_shapes_sort_by_their_elements_and_other_sizes_stay_as_they_are():
+    sizes = [(3, 40, 221, 193), "small", 5000]
+    cases = [Case("a.A.time_a", ("'numpy'", "'uint8'", repr(size))) for size in sizes]
+    cells = [Cell(case, CaseResult(case.name, "ok", value=1.0), NUMPY) for case in cases]
+    assert outcome(*cells).grids()[0].sizes == ["'small'", "5,000", "3x40x221x193"]
+
+
 def test_with_no_device_the_remedy_is_shown():
     assert "get a Mac" in as_text(bench_report(outcome(MIXED.cells[-1])))
 

@@ -11,17 +11,18 @@ class Simulated(Gauged):
     """Has known rates and a clock of its own. Time passes only when it is waited for."""
 
     RATES = {"float16": 1e8, "float32": 2e12, "float64": 1e12}  # noqa: RUF012
+    largest = 10**9
 
-    def __init__(self, copying, streaming):
+    def __init__(self, copying, streaming, latency=1e-5):
         self.info = DeviceInfo("simulated", dtypes=(*self.RATES, "uint8"), largest_array=1 << 20)
         self.now = self.queued = 0.0
-        self.copying, self.streaming = copying, streaming
+        self.copying, self.streaming, self.latency = copying, streaming, latency
 
     def load(self, seconds):
         return lambda: setattr(self, "queued", self.queued + seconds)
 
     def wait(self):
-        self.now, self.queued = self.now + self.queued + 1e-5, 0.0
+        self.now, self.queued = self.now + self.queued + self.latency * bool(self.queued), 0.0
 
     def upload(self, host):
         return host
@@ -35,7 +36,7 @@ class Simulated(Gauged):
         return self.load(2 * array.nbytes / self.streaming)
 
     def arithmetic(self, dtype, flops):
-        flops = min(flops, 10**9)
+        flops = min(flops, self.largest)
         return self.load(flops / self.RATES[dtype]), flops
 
 
@@ -48,6 +49,13 @@ def test_known_rates_are_found_on_an_asynchronous_device(rates, monkeypatch):
     # Slow float16 is no ceiling, since a kernel can widen it to float32.
     assert found.flops_per_second == pytest.approx({"float16": 2e12, "float64": 1e12}, rel=0.01)
     assert device.now < 1
+
+
+def test_a_long_wait_for_threads_is_not_taken_for_work(monkeypatch):
+    device = Simulated(5e10, 5e10, latency=0.016)
+    device.largest = 10**12
+    monkeypatch.setattr(ceilings, "perf_counter", lambda: device.now)
+    assert 1e12 <= ceilings.measure_ceilings(device, ["float32"]).flops_per_second["float32"] < 2e12
 
 
 @pytest.mark.parametrize("name", ALL_DEVICES)

@@ -43,17 +43,19 @@ def _bandwidth(device: Gauged[Any]) -> float:
 
 
 def _arithmetic(device: Gauged[Any], dtype: str) -> float:
-    wanted, done = 1 << 22, 0
+    """Grow the load until it takes long enough, or until the device makes it no larger."""
+    wanted, done, aim = 1 << 22, 0, 0.0
     while True:
         call, flops = device.arithmetic(dtype, wanted)
         # The first call compiles, starts threads and touches memory.
         seconds = min(_time(device, call), _time(device, call))
-        if seconds > 1.5 * _SAMPLE or flops == done:
-            # On a busy machine a small load can look long, so look closely before stopping.
+        # On a busy machine even the smallest load waits long for its threads.
+        aim = aim or max(3 * _SAMPLE, 4 * seconds)
+        if seconds > aim / 2 or flops == done:
             seconds = min(seconds, _best(device, call))
-        if seconds > 1.5 * _SAMPLE or flops == done:
-            return flops / seconds
-        wanted, done = int(flops * min(100, 3 * _SAMPLE / seconds)), flops
+            if seconds > aim / 2 or flops == done:
+                return flops / seconds
+        wanted, done = int(flops * min(100, aim / seconds)), flops
 
 
 def measure_ceilings(device: Device[Any], dtypes: Collection[str]) -> Ceilings:

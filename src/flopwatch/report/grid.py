@@ -24,17 +24,23 @@ class Cell:
     def dtype(self) -> str:
         return str(ast.literal_eval(self.case.params[1]))
 
+    @cached_property
+    def _sides(self) -> list[int]:
+        """Empty for a size that is neither a number nor a shape."""
+        sides = self.case.params[2].strip("(,)").split(", ")
+        return list(map(int, sides)) if all(map(str.isdigit, sides)) else []
+
     @property
     def size(self) -> str:
         """The size as a table shows it."""
-        text = self.case.params[2]
-        return f"{int(text):,}" if text.isdigit() else text
+        if len(self._sides) == 1:
+            return f"{self._sides[0]:,}"
+        return "x".join(map(str, self._sides)) or self.case.params[2]
 
-    @cached_property
+    @property
     def extent(self) -> int | None:
         """The size as a number: for a shape, its count of elements."""
-        sides = self.case.params[2].strip("(,)").split(", ")
-        return math.prod(map(int, sides)) if all(map(str.isdigit, sides)) else None
+        return math.prod(self._sides) if self._sides else None
 
     @property
     def seconds(self) -> float | None:

@@ -1,10 +1,10 @@
 """Log-log plots of `flopwatch bench`: a panel for each benchmark and dtype."""
 
 import io
-import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,6 +55,18 @@ def _panels(outcome: Outcome) -> dict[str, list[Grid]]:
     return panels
 
 
+def _rows(panels: dict[str, list[Grid]]) -> list[list[str]]:
+    """Lay titles out three to a row. A class starts a new row unless it fits in the last one."""
+    rows: list[list[str]] = [[]]
+    for _, family in groupby(panels, lambda title: panels[title][0].benchmark.rpartition(".")[0]):
+        titles = list(family)
+        if len(rows[-1]) + len(titles) <= 3:
+            rows[-1] += titles
+        else:
+            rows += [titles[first : first + 3] for first in range(0, len(titles), 3)]
+    return [row for row in rows if row]
+
+
 def _measure(grids: Sequence[Grid]) -> tuple[str, Callable[[Cell], float | None]]:
     """Read-back is a question of time. Anything else is shown as a rate, if it declares work."""
     cells = [cell for grid in grids for cell in grid.cells]
@@ -65,7 +77,7 @@ def _measure(grids: Sequence[Grid]) -> tuple[str, Callable[[Cell], float | None]
     return _TIME, lambda cell: cell.seconds
 
 
-def _draw(axes: "Axes", title: str, grids: Sequence[Grid]) -> None:
+def _draw(axes: "Axes", title: str, grids: Sequence[Grid], *, narrow: bool) -> None:
     unit, measure = _measure(grids)
     for grid in grids:
         read_back = grid.benchmark.endswith(_READ_BACK)
@@ -92,7 +104,9 @@ def _draw(axes: "Axes", title: str, grids: Sequence[Grid]) -> None:
     _ticks(axes.xaxis, _number)
     _ticks(axes.yaxis, seconds if unit == _TIME else _number)
     axes.grid(alpha=0.25)
-    axes.legend(fontsize=8)
+    # Below the panel, where it covers no curve. A twin's labels are long.
+    columns = 1 if len(grids) > 1 and narrow else 2
+    axes.legend(fontsize=8, ncols=columns, loc="upper center", bbox_to_anchor=(0.5, -0.14))
 
 
 def _number(value: float) -> str:
@@ -114,13 +128,15 @@ def draw_figure(outcome: Outcome) -> "Figure":
     panels = _panels(outcome)
     if not panels:
         raise UserError("there is nothing to plot: no timed case with a numeric size ran")
-    columns = 2 if len(panels) == 4 else min(3, len(panels))
-    rows = math.ceil(len(panels) / columns)
-    width, height = (8, 5) if len(panels) == 1 else (5.2, 3.8)
-    figure = Figure((width * columns, height * rows), layout="constrained")
+    rows = _rows(panels)
+    columns = max(map(len, rows))
+    width, height = (8, 5.5) if columns == 1 else (5.2, 4.4)
+    figure = Figure((width * columns, height * len(rows)), layout="constrained")
     figure.suptitle(printable(outcome.machine.cpu + ", cold cache" * outcome.cold))
-    for place, (title, grids) in enumerate(panels.items(), 1):
-        _draw(figure.add_subplot(rows, columns, place), title, grids)
+    places = figure.add_gridspec(len(rows), columns)
+    for y, row in enumerate(rows):
+        for x, title in enumerate(row):
+            _draw(figure.add_subplot(places[y, x]), title, panels[title], narrow=columns > 1)
     return figure
 
 
