@@ -4,10 +4,14 @@
 // the low bits, with no call to rint or to a saturating conversion.
 #define ROUNDER 12582912.0f
 
-#define SUBTRACT(N, x, y) \
-    JOIN(convert_uchar, N)(zero + JOIN(as_int, N)(ROUNDER + clamp( \
-        ratio * JOIN(convert_float, N)(JOIN(convert_int, N)(x) - JOIN(convert_int, N)(y)), \
-        low, high)) & 255)
+// For N bytes. `clamp` allows for NaN, which triples its instructions on a CPU.
+#define SUBTRACT(N, x, y, result) { \
+    JOIN(float, N) level = \
+        ratio * JOIN(convert_float, N)(JOIN(convert_int, N)(x) - JOIN(convert_int, N)(y)); \
+    level = level > low ? level : low; \
+    level = level < high ? level : high; \
+    result = JOIN(convert_uchar, N)((JOIN(as_int, N)(level + ROUNDER) + zero) & 255); \
+}
 
 typedef JOIN(uchar, WIDTH) bytes;
 
@@ -17,10 +21,10 @@ kernel void quantized_sub(global const uchar *restrict a, global const uchar *re
     size_t i = (get_group_id(0) * STEPS * GROUP + get_local_id(0)) * WIDTH;
     for (int step = 0; step < STEPS; step++, i += GROUP * WIDTH) {
         if (i + WIDTH > count) {
-            for (; i < count; i++) out[i] = SUBTRACT(, a[i], b[i]);
+            for (; i < count; i++) SUBTRACT(, a[i], b[i], out[i])
             return;
         }
         const bytes x = *(global const bytes *)(a + i), y = *(global const bytes *)(b + i);
-        *(global bytes *)(out + i) = SUBTRACT(WIDTH, x, y);
+        SUBTRACT(WIDTH, x, y, *(global bytes *)(out + i))
     }
 }
