@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from support.devices import require_device
 from support.ops import Subject
 
