@@ -1,6 +1,7 @@
 """What every device must do, on the real libraries and drivers."""
 
 import mmap
+import sys
 import time
 
 import numpy as np
@@ -9,10 +10,10 @@ from support.devices import ALL_DEVICES, require_device
 
 from flopwatch.bench import find_devices
 from flopwatch.devices import DEVICES
-from flopwatch.devices.base import BLOCK, DTYPES
+from flopwatch.devices.base import BLOCK, DTYPES, busy_seconds
 from flopwatch.measure.cold import cache_clearer
 
-CLOCKED = ("torch-cuda", "cupy", "opencl", "vulkan")
+CLOCKED = ("torch-cuda", "cupy", "vulkan", *["opencl"] * (sys.platform != "darwin"))
 every_device = pytest.mark.parametrize("name", ALL_DEVICES)
 
 
@@ -67,7 +68,14 @@ def test_the_device_clock_lies_within_the_wall_clock(name):
     assert set(device.reader(array)()) == {2100 if name in CLOCKED else 0}
 
 
+def test_device_time_leaves_out_gaps_and_counts_overlaps_once():
+    assert busy_seconds([(10, 20), (15, 30), (100, 105)], nanoseconds=40) == 25 * 40 / 1e9
+    assert busy_seconds([(10, 20), (2**32 - 1, 5)]) is None
+    assert busy_seconds([(0, 0)]) is None
+
+
 @pytest.mark.parametrize("name", ["opencl", "vulkan"])
+@pytest.mark.skipif(sys.platform == "darwin", reason="Apple's OpenCL has no clock")
 def test_a_call_with_no_kernel_leaves_no_reading(name):
     device = require_device(name)
     array = device.upload(np.zeros(BLOCK, np.float32))

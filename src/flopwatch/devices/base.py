@@ -1,7 +1,7 @@
 """What the instrument needs from a device."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, Generic, TypeVar
 
 from flopwatch.arrays import HostArray
@@ -13,6 +13,20 @@ Reading = Callable[[], float | None]
 
 BLOCK = 4096
 DTYPES = ("float16", "float32", "float64", "uint8")
+
+
+def busy_seconds(spans: Iterable[tuple[int, int]], nanoseconds: float = 1.0) -> float | None:
+    """Add up kernels' start and end ticks, each tick `nanoseconds` long.
+
+    A driver may stamp a kernel's start while the one before it still runs. That time counts once.
+    """
+    ticks = reached = 0
+    for start, end in spans:
+        if end < start:  # The counter wrapped around.
+            return None
+        ticks += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return ticks * nanoseconds / 1e9 or None
 
 
 class Device(ABC, Generic[Array]):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from flopwatch.arrays import HostArray, aligned, aligned_empty
-from flopwatch.devices.base import DTYPES, Call, Gauged, Reading
+from flopwatch.devices.base import DTYPES, Call, Gauged, Reading, busy_seconds
 from flopwatch.devices.nvidia import Monitor
 from flopwatch.devices.opening import load, summary, variables
 from flopwatch.errors import Skip
@@ -105,14 +105,16 @@ class OpenCL(Gauged[Any]):
     def wait(self) -> None:
         self.queue.finish()
 
-    def clock(self, call: Call, number: int) -> Reading:
+    def clock(self, call: Call, number: int) -> Reading | None:
+        if self._device.platform.name == "Apple":  # Its events do not count in nanoseconds.
+            return None
         events: list[Any] = [call() for _ in range(number)]
 
         def seconds() -> float | None:
             if not all(isinstance(event, self._cl.Event) for event in events):
                 return None
             self.wait()
-            return sum(event.profile.end - event.profile.start for event in events) / 1e9 or None
+            return busy_seconds((event.profile.start, event.profile.end) for event in events)
 
         return seconds
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from flopwatch.arrays import HostArray
-from flopwatch.devices.base import Call, Reading
+from flopwatch.devices.base import Call, Reading, busy_seconds
 from flopwatch.devices.opening import load
 
 _QUERIES = 4096  # The most that one query set may hold.
@@ -98,10 +98,6 @@ class Context:
                 self._query_sets[first // _QUERIES], 0, count, resolved, 8 * first
             )
         self.device.queue.submit([encoder.finish()])
-        starts, ends = self.reader(resolved, np.empty((queries // 2, 2), np.int64))().T
-        if (ends < starts).any():  # The counter wrapped around.
-            return None
-        # A pass may take its first stamp while the one before it still runs.
-        starts[1:] = np.clip(ends[:-1], starts[1:], ends[1:])
-        period: float = self._lib.wgpuQueueGetTimestampPeriod(self.device.queue._internal)
-        return int((ends - starts).sum()) * period / 1e9 or None
+        spans = self.reader(resolved, np.empty((queries // 2, 2), np.uint64))().tolist()
+        period = self._lib.wgpuQueueGetTimestampPeriod(self.device.queue._internal)
+        return busy_seconds(spans, period)
