@@ -10,6 +10,7 @@ from typing import Any
 MAX_BYTES = 128 * 2**20
 MAX_DEPTH = 64
 
+_YEAR_3000 = 32_503_680_000_000
 _RISE_AND_FALL = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -51,3 +52,13 @@ def read_object(path: Path) -> dict[str, Any]:
             return parse_object(file.read(min(path.stat().st_size, MAX_BYTES) + 1))
     except OSError as error:
         raise Damaged(f"cannot be read ({error.strerror})") from None
+
+
+def as_text(value: object) -> str:
+    """Make stored text safe to write: JSON and file names can spell half a character."""
+    return str(value).encode(errors="replace").decode()
+
+
+def as_time(value: object) -> int:
+    """Return milliseconds since 1970, or 0 for anything that is no such time."""
+    return int(value) if isinstance(value, int | float) and 0 < value < _YEAR_3000 else 0

@@ -1,0 +1,1 @@
+"""Find what changed in a history, and why."""

@@ -1,0 +1,92 @@
+"""Say what is to blame for a group of shifts, from what was recorded or measured again."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from flopwatch.analysis.differences import Difference, differences
+from flopwatch.analysis.shifts import Shift, Span
+from flopwatch.git import git
+from flopwatch.history.entries import Confirmation
+from flopwatch.history.model import History, Runner
+
+Cause = Literal["code", "environment", "benchmark", "noise", "unknown"]
+
+_OUTLASTS_NOISE = 3  # later runs on the new level that overrule a verdict of noise
+
+
+def changes_around(history: History, shifts: Sequence[Shift]) -> dict[str, tuple[Difference, ...]]:
+    """Return what changed on each machine between the runs on either side of the shifts."""
+    spans: dict[str, dict[Span, set[str | None]]] = {}
+    for shift in shifts:
+        of_machine = spans.setdefault(shift.series.runner.machine, {})
+        of_machine.setdefault(shift.span, set()).add(shift.series.case.device)
+    changes = {}
+    for machine, devices in sorted(spans.items()):
+        found = (
+            differences(history.runs[before].facts, history.runs[after].facts, names)
+            for (before, after), names in devices.items()
+        )
+        changes[machine] = tuple(dict.fromkeys(item for items in found for item in items))
+    return changes
+
+
+def likely_cause(
+    changes: Mapping[str, Sequence[Difference]], same_commit: bool, only_suite: bool
+) -> tuple[Cause, str]:
+    """Return the cause that the record points to, and the evidence as a sentence."""
+    steady = sum(not found for found in changes.values())
+    if same_commit:
+        return "environment", "The step lies between two runs of one commit."
+    if not steady:
+        return "environment", "The recorded environment changed at the same point."
+    if only_suite:
+        return "benchmark", "These commits change nothing but the benchmarks."
+    if steady > 1:
+        return "code", f"{steady} machines moved here, with no change in their environment."
+    return "unknown", "Nothing that was recorded explains it."
+
+
+def changes_only(folder: Path, repo: Path, before: str, after: str) -> bool:
+    """Whether all that differs between two commits is in `folder`."""
+    top = Path(git(repo, "rev-parse", "--absolute-git-dir")).parent
+    names = git(repo, "diff-tree", "-r", "-z", "--name-only", before, after).split("\0")[:-1]
+    return bool(names) and all((top / name).is_relative_to(folder.resolve()) for name in names)
+
+
+def confirmations_of(history: History, shifts: Sequence[Shift]) -> list[Confirmation | None]:
+    """Match each shift of a group to what measuring again found.
+
+    Only a few cases are measured again. They speak for the others on their runner, and for other
+    runners too if they named a commit.
+    """
+    own = [_own_confirmation(history, shift) for shift in shifts]
+    found = sorted(filter(None, own), key=lambda c: (c.cause == "noise", c.time))
+
+    def shared(shift: Shift) -> Confirmation | None:
+        here = (c for c in found if Runner(c.machine, c.environment) == shift.series.runner)
+        anywhere = (c for c in found if c.culprit and _about(history, c, shift))
+        return next(here, None) or next(anywhere, None)
+
+    return [confirmation or shared(shift) for confirmation, shift in zip(own, shifts, strict=True)]
+
+
+def _own_confirmation(history: History, shift: Shift) -> Confirmation | None:
+    for found in history.confirmations:
+        mine = Runner(found.machine, found.environment) == shift.series.runner
+        if mine and shift.series.case.name in found.cases and _about(history, found, shift):
+            since = int((shift.series.points["time"] > found.time).sum())
+            if found.cause != "noise" or shift.recovered or since < _OUTLASTS_NOISE:
+                return found
+    return None
+
+
+def _about(history: History, found: Confirmation, shift: Shift) -> bool:
+    """Whether a confirmation concerns this shift, and not another of the same series."""
+    positions = history.timeline.positions
+    low, high = (int(history.positions[run]) for run in shift.possible)
+    if found.culprit and found.culprit in positions:
+        return low < positions[found.culprit] <= high
+    before, after = positions.get(found.before, -1), positions.get(found.commit, -1)
+    overlap = max(low, before) < min(high, after) or low <= before == after <= high
+    return overlap and found.time >= history.runs[shift.span[1]].time

@@ -1,0 +1,61 @@
+"""Decide whether a jump in the newest value or two is a step, or an outlier.
+
+One series cannot tell. A runner's other series can: they show how often it gives such outliers.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from flopwatch.analysis.shifts import Shift, Trace
+from flopwatch.stats.steps import RUN_OF_OUTLIERS
+
+_ALIKE = 0.7  # an outlier of this share of a jump's size counts against the jump
+_CROWD = 5  # series that jump in one run, beyond what any earlier run had, are believed
+_YOUNG = 8
+
+
+class _Outliers:
+    """All the outliers of one runner."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        # A few runs have shown few outliers, so gains after the first run are taken for some.
+        young = [t for t in traces if len(t.runs) <= _YOUNG]
+        gains = [s for t in young for s in t.shifts if s.size < 0 and s.span[0] == t.runs[0]]
+        self._sizes = np.sort(
+            np.concatenate([[-s.size for s in gains], *(t.distances for t in traces)])
+        )
+        self._points = sum(max(1, len(t.runs) - 2) for t in traces)
+        per_run = np.bincount(np.concatenate([t.outlier_runs for t in traces]), minlength=1)
+        self.most_in_one_run = max(int(per_run.max()), len(gains))
+
+    def rate(self, size: float) -> float:
+        return float(len(self._sizes) - np.searchsorted(self._sizes, _ALIKE * size)) / self._points
+
+
+def settled_shifts(traces: Sequence[Trace]) -> Iterator[Shift]:
+    """Yield the shifts that stand, of all the traces of one runner."""
+    if not traces:
+        return
+    outliers = _Outliers(traces)
+    crowds = Counter((s.span[1], s.size > 0) for t in traces for s in t.shifts)
+
+    def stands(trace: Trace, shift: Shift) -> bool:
+        if not shift.doubtful:
+            return True
+        if crowds[shift.span[1], shift.size > 0] >= _CROWD + 1.5 * outliers.most_in_one_run:
+            return True
+        own = np.count_nonzero(trace.distances >= _ALIKE * abs(shift.size)) / len(trace.runs)
+        return bool(max(own, outliers.rate(abs(shift.size))) ** shift.doubtful < RUN_OF_OUTLIERS)
+
+    for trace in traces:
+        shifts = [shift for shift in trace.shifts if stands(trace, shift)]
+        yield from _with_recovery(shifts, trace.smallest)
+
+
+def _with_recovery(shifts: Sequence[Shift], smallest: float) -> Iterator[Shift]:
+    for i, shift in enumerate(shifts):
+        left = np.cumsum([later.size for later in shifts[i:]])[1:]
+        yield replace(shift, recovered=bool(shift.size > 0 and (left < max(smallest, 1e-9)).any()))

@@ -1,0 +1,158 @@
+"""An event is one row for all the cases and machines that got worse together."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from flopwatch.analysis.causes import (
+    Cause,
+    changes_around,
+    changes_only,
+    confirmations_of,
+    likely_cause,
+)
+from flopwatch.analysis.differences import Difference
+from flopwatch.analysis.grouping import group_shifts
+from flopwatch.analysis.rules import Rules
+from flopwatch.analysis.runners import NEW_FOR
+from flopwatch.analysis.shifts import Shift, Span
+from flopwatch.cases import ERROR_UNIT
+from flopwatch.git import GitError, git
+from flopwatch.history.entries import Confirmation
+from flopwatch.history.model import History
+from flopwatch.history.timeline import Commit
+from flopwatch.settings import Project
+
+State = Literal["new", "ongoing", "recovered", "accepted"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """`before` is the last commit that was fine, and `after` the first that was not.
+
+    They are the same commit for a step between two of its runs. `commits` is how many lie in the
+    range, where that is known, and `span` gives the stored runs around it. `shifts` are worst
+    first, `time` is when the step was first measured, and `changes` holds what changed in the
+    environment of each machine that moved. `evidence` explains the cause, and `reason` is the
+    user's for accepting the event.
+    """
+
+    id: str
+    before: Commit
+    after: Commit
+    commits: int | None
+    span: Span
+    time: int
+    state: State
+    cause: Cause
+    confirmed: bool
+    evidence: str
+    reason: str | None
+    changes: Mapping[str, tuple[Difference, ...]]
+    shifts: tuple[Shift, ...]
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("new", "ongoing")
+
+    @property
+    def cases(self) -> list[str]:
+        return list(dict.fromkeys(shift.series.case.name for shift in self.shifts))
+
+
+@dataclass
+class _Draft:
+    span: Span
+    confirmation: Confirmation | None
+    reason: str | None
+    shifts: list[Shift]
+
+
+def find_events(
+    history: History, shifts: Sequence[Shift], rules: Rules, project: Project
+) -> list[Event]:
+    """Make events of the shifts for the worse. The open ones come first, worst first."""
+    drafts: dict[str, _Draft] = {}
+    for group in group_shifts(history, shifts):
+        confirmations = confirmations_of(history, group.shifts)
+        for shift, found in zip(group.shifts, confirmations, strict=True):
+            before, after = (int(history.positions[run]) for run in group.span)
+            if found and found.culprit and found.culprit in history.timeline.positions:
+                after = history.timeline.positions[found.culprit]
+                before = after - 1
+            reason = rules.acceptance(shift.series.case, before, after)
+            key = _identity(history, group.span, found, reason)
+            drafts.setdefault(key, _Draft(group.span, found, reason, [])).shifts.append(shift)
+    newest = max((run.time for run in history.runs), default=0)
+    events = [_event(history, project, key, draft, newest) for key, draft in drafts.items()]
+    return sorted(events, key=_urgency)
+
+
+def _identity(history: History, span: Span, found: Confirmation | None, reason: str | None) -> str:
+    """Name an event by what does not change as results come in. A confirmed one keeps its name."""
+    before, after = (history.runs[run] for run in span)
+    if found:
+        what = found.culprit or found.id
+    elif before.commit == after.commit:
+        what = f"{after.commit} {after.runner} {after.time}"
+    else:
+        what = after.commit
+    return hashlib.sha256(f"{what} {reason}".encode()).hexdigest()[:12]
+
+
+def _severity(shift: Shift) -> tuple[bool, bool, float]:
+    # A rounding error that doubles is less news than a time that does.
+    return shift.recovered, shift.series.case.benchmark.unit == ERROR_UNIT, -round(shift.size, 9)
+
+
+def _urgency(event: Event) -> tuple[object, ...]:
+    if event.is_open:
+        return 0, _severity(event.shifts[0]), -len(event.shifts), event.id
+    return 1, -event.time, event.id
+
+
+def _event(history: History, project: Project, key: str, draft: _Draft, newest: int) -> Event:
+    timeline, found = history.timeline, draft.confirmation
+    before, after = (timeline.commits[history.positions[run]] for run in draft.span)
+    if found and found.culprit:
+        after = timeline.describe(found.culprit) or Commit(found.culprit, after.date)
+        before = timeline.describe(f"{found.culprit}^") or before
+    shifts = sorted(draft.shifts, key=lambda s: (_severity(s), s.series.case.name, s.series.runner))
+    time = min(history.runs[shift.span[1]].time for shift in shifts)
+
+    state: State = "new" if newest - time < NEW_FOR else "ongoing"
+    if shifts[0].recovered or (found and found.cause == "noise"):
+        state = "recovered"
+    elif draft.reason is not None:
+        state = "accepted"
+
+    commits, only_suite = None, False
+    if timeline.repo and before != after:
+        try:
+            between = f"{before.hash}..{after.hash}"
+            commits = int(
+                git(timeline.repo, "rev-list", "--count", "--first-parent", between, "--")
+            )
+            only_suite = changes_only(project.benchmark_dir, timeline.repo, before.hash, after.hash)
+        except GitError:
+            commits = None  # a shallow clone lacks one of the two
+    changes = changes_around(history, shifts)
+    cause, evidence = likely_cause(changes, before == after, only_suite)
+    if found:
+        cause, evidence = found.cause, found.detail
+    return Event(
+        id=key,
+        before=before,
+        after=after,
+        commits=commits,
+        span=draft.span,
+        time=time,
+        state=state,
+        cause=cause,
+        confirmed=found is not None,
+        evidence=evidence,
+        reason=draft.reason,
+        changes=changes,
+        shifts=tuple(shifts),
+    )

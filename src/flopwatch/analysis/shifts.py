@@ -1,0 +1,155 @@
+"""Turn the steps in one series' numbers into shifts between two of its runs."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flopwatch.history.model import Points, Series
+from flopwatch.stats.steps import Fit, Floats, Step, find_steps, median
+
+Span = tuple[int, int]
+"""The last run on the old level and the first on the new, as indices into History.runs."""
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A series went from `old` to `new`. `likely` and `possible` widen `span` by the noise.
+
+    `size` is about the logarithm of the ratio, and positive for the worse. `doubtful` is as in a
+    Step, and `recovered` means that the series later came back.
+    """
+
+    series: Series
+    span: Span
+    likely: Span
+    possible: Span
+    old: float
+    new: float
+    size: float
+    doubtful: int = 0
+    recovered: bool = False
+
+    @property
+    def ratio(self) -> float | None:
+        """New over old, or None if the two are not of one sign."""
+        ratio = self.new / self.old if self.old else math.nan
+        return ratio if 0 < ratio < math.inf else None
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The shifts of a series on one branch, in order, and the outliers among its `runs`."""
+
+    series: Series
+    runs: NDArray[np.int32]
+    smallest: float
+    shifts: tuple[Shift, ...]
+    outlier_runs: NDArray[np.int32]
+    distances: Floats
+
+
+class _Scale:
+    """Maps values so that up is worse and equal ratios are equal distances."""
+
+    def __init__(self, values: Floats, higher_is_better: bool) -> None:
+        self._sign = -1 if higher_is_better else 1
+        # Counts and errors may be 0, which has no logarithm.
+        self._unit = 0.0 if values.min() > 0 else _typical(values)
+
+    def forward(self, values: Floats) -> Floats:
+        if not self._unit:
+            return np.log(values) * self._sign
+        return np.arcsinh(np.clip(values / self._unit, -1e300, 1e300)) * self._sign
+
+    def back(self, level: float) -> float:
+        level = min(max(level * self._sign, -700), 700)
+        return math.sinh(level) * self._unit if self._unit else math.exp(level)
+
+
+def _typical(values: Floats) -> float:
+    """arcsinh is a logarithm from a few times this on, and a line through 0 below."""
+    sizes = np.abs(values[values != 0])
+    return max(median(sizes / 8), 1e-300) if len(sizes) else 1.0
+
+
+def trace(
+    series: Series,
+    points: Points,
+    positions: NDArray[np.intp],
+    threshold: float,
+    higher_is_better: bool,
+) -> list[Trace]:
+    """Find the shifts in `points`, whose commits are at `positions`."""
+    runs = points["run"]
+    scale = _Scale(points["value"], higher_is_better)
+    with np.errstate(all="ignore"):
+        y = scale.forward(points["value"])
+        widths = np.log(points["high"][-20:] / points["low"][-20:]).astype(np.float64)
+    widths = widths[np.isfinite(widths)]
+    spread = median(widths) / 1.35 if len(widths) else 0.0
+    smallest = math.log1p(threshold)
+
+    def shift(step: Step, span: Span, likely: Span, possible: Span) -> Shift:
+        old, new = scale.back(step.before), scale.back(step.after)
+        size = step.after - step.before
+        return Shift(series, span, likely, possible, old, new, size, step.doubtful)
+
+    def traced(shifts: list[Shift], fit: Fit, ordered: NDArray[np.int32]) -> Trace:
+        return Trace(series, ordered, smallest, tuple(shifts), ordered[fit.outliers], fit.distances)
+
+    traces = []
+    if _revisits_differ(y, positions, points["time"], smallest):
+        order = np.argsort(points["time"], kind="stable")
+        fit = find_steps(y[order], smallest, spread)
+        found = []
+        bounds = [0, *(step.index for step in fit.steps), len(y)]
+        for step, (left, right) in zip(fit.steps, pairwise(pairwise(bounds)), strict=True):
+            pair = _rerun_across(y, positions, order[slice(*left)], order[slice(*right)], step)
+            if pair:
+                span = (int(runs[pair[0]]), int(runs[pair[1]]))
+                found.append(shift(step, span, span, span))
+                y[order[: step.index]] += step.after - step.before
+        if found:
+            traces.append(traced(found, fit, runs[order]))
+
+    def span_of(first: int, last: int) -> Span:
+        return int(runs[first - 1]), int(runs[last])
+
+    fit = find_steps(y, smallest, spread)
+    found = [
+        shift(step, span_of(step.index, step.index), span_of(*step.likely), span_of(*step.possible))
+        for step in fit.steps
+    ]
+    return [*traces, traced(found, fit, runs)]
+
+
+def _revisits_differ(
+    y: Floats, positions: NDArray[np.intp], times: NDArray[np.int64], smallest: float
+) -> bool:
+    """Whether an old commit was run again, after a newer one, with another result.
+
+    The order of commits then mixes two environments, and only the order of time parts them.
+    """
+    late = times[1:-1] > np.minimum.accumulate(times[::-1])[::-1][2:]
+    if not late.any():
+        return False
+    again = (np.diff(positions) == 0) & (np.abs(np.diff(y)) >= smallest)
+    return bool((late & again[:-1]).any())
+
+
+def _rerun_across(
+    y: Floats,
+    positions: NDArray[np.intp],
+    earlier: NDArray[np.intp],
+    later: NDArray[np.intp],
+    step: Step,
+) -> tuple[int, int] | None:
+    """If the commits that ran on both sides show the step, return the newest one's two points."""
+    _, left, right = np.intersect1d(positions[earlier], positions[later], return_indices=True)
+    left, right = earlier[left], later[right]
+    if len(left) and median(y[right] - y[left]) / (step.after - step.before) > 0.5:
+        return int(left[-1]), int(right[-1])
+    return None

@@ -1,0 +1,29 @@
+"""flopwatch regressions"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flopwatch.cli.options import ConfigOption, FormatOption
+from flopwatch.report.document import Format, show
+
+ResultsOption = Annotated[
+    Path | None,
+    typer.Option("--results", metavar="DIR", help="Any asv results folder, if not this project's."),
+]
+
+
+def command(
+    results: ResultsOption = None,
+    form: FormatOption = Format.TEXT,
+    config: ConfigOption = None,
+) -> None:
+    """Say what changed in the history, where, since when and why."""
+    from flopwatch.analysis.findings import analyse_project
+    from flopwatch.analysis.project import project_for
+    from flopwatch.report import regressions
+
+    findings = analyse_project(project_for(config, results))
+    show(form, regressions.blocks(findings), regressions.as_data(findings))
+    raise typer.Exit(regressions.exit_status(findings))

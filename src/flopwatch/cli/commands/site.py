@@ -1,0 +1,28 @@
+"""flopwatch site"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flopwatch.cli.commands.regressions import ResultsOption
+from flopwatch.cli.options import ConfigOption
+from flopwatch.report.document import printable
+
+
+def command(
+    results: ResultsOption = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="Where to put it, if not in asv's html_dir."),
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Build the site from any asv results, and print the path of its first page."""
+    from flopwatch.analysis.project import project_for
+    from flopwatch.site.build import publish_project
+
+    project = project_for(config, results)
+    page = publish_project(replace(project, html_dir=out.absolute()) if out else project)
+    print(printable(str(page)))

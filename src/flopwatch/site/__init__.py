@@ -1,0 +1,1 @@
+"""Build the static site. Python computes, and the scripts in static/ draw."""

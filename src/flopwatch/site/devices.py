@@ -1,0 +1,114 @@
+"""The data of the Devices view: size curves at one commit, for cases with a device and a size."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from flopwatch.history.model import History, StoredCase
+from flopwatch.records import DeviceInfo
+from flopwatch.report.crossover import crossover
+from flopwatch.report.roofline import share_of_ceiling
+from flopwatch.report.units import metric
+from flopwatch.site.rates import rate_of
+from flopwatch.site.snapshots import Snapshot
+
+_BASELINE = "numpy"
+_READBACK = "_readback"
+_SIZE = re.compile(r"[1-9]\d{0,14}|[(\[]([1-9]\d{0,14}(, ?)?){1,8}[)\]]")
+
+Curve = dict[int, tuple[StoredCase, float]]
+
+
+def device_panels(history: History, snapshot: Snapshot) -> dict[str, object] | None:
+    """Return None if the run has nothing to do with devices."""
+    panels: dict[tuple[str, str, bool], dict[str, Curve]] = {}
+    for number, seconds in snapshot.points[["case", "value"]].tolist():
+        case = history.cases[number]
+        size = case.labels.get("size", "")
+        if (
+            case.device
+            and case.benchmark.unit == "seconds"
+            and seconds > 0
+            and _SIZE.fullmatch(size)
+        ):
+            others = [v for k, v in case.labels.items() if k not in ("device", "dtype", "size")]
+            title = " ".join([case.benchmark.name.removesuffix(_READBACK), *others])
+            key = (title, case.labels.get("dtype", ""), case.benchmark.name.endswith(_READBACK))
+            entries = math.prod(map(int, re.findall(r"\d+", size)))
+            panels.setdefault(key, {}).setdefault(case.device, {})[entries] = (case, seconds)
+    if not panels and not snapshot.devices:
+        return None
+    return {
+        "devices": [_device(device) for device in snapshot.devices.values()],
+        "panels": [
+            {
+                "title": title,
+                "dtype": dtype,
+                "readback": readback,
+                **_panel(curves, snapshot.devices),
+            }
+            for (title, dtype, readback), curves in sorted(panels.items())
+        ],
+        "missing": [
+            *_by_reason("failed", snapshot.failed),
+            *_by_reason("skipped", snapshot.skipped),
+        ],
+    }
+
+
+def _device(device: DeviceInfo) -> dict[str, object]:
+    ceilings = []
+    if device.ceilings:
+        rates = device.ceilings.flops_per_second
+        ceilings = [(dtype, metric(rate, "FLOP/s")) for dtype, rate in rates.items()]
+        if device.ceilings.bytes_per_second:
+            ceilings.insert(0, ("memory", metric(device.ceilings.bytes_per_second, "B/s")))
+    return {
+        "name": device.name,
+        "available": device.available,
+        "software": device.software,
+        "about": device.reason or device.model or "",
+        "ceilings": ceilings,
+    }
+
+
+def _panel(curves: Mapping[str, Curve], devices: Mapping[str, DeviceInfo]) -> dict[str, object]:
+    times = {name: {size: t for size, (_, t) in curve.items()} for name, curve in curves.items()}
+    drawn = []
+    for name, curve in curves.items():
+        rival = {} if name == _BASELINE else times.get(_BASELINE, {})
+        points = [_point(size, *curve[size], devices.get(name)) for size in sorted(curve)]
+        drawn.append(
+            {"device": name, "wins": str(crossover(times[name], rival) or ""), "points": points}
+        )
+    case = next(case for curve in curves.values() for case, _ in curve.values())
+    return {
+        "benchmark": case.benchmark.name,
+        "rateUnit": (rate_of(case) or (1, ""))[1],
+        "curves": drawn,
+    }
+
+
+def _point(
+    size: int, case: StoredCase, seconds: float, device: DeviceInfo | None
+) -> dict[str, object]:
+    share = device and share_of_ceiling(seconds, case.work, case.labels.get("dtype"), device)
+    return {
+        "size": float(size),
+        "label": case.labels["size"],
+        "seconds": seconds,
+        "rate": (rate_of(case) or (1, ""))[0] / seconds,
+        "share": share and share.fraction,
+        "bound": share and share.bound,
+        "cached": bool(share and share.fits_in_cache),
+        "above": bool(share and share.above),
+    }
+
+
+def _by_reason(status: str, reasons: Mapping[str, str]) -> list[tuple[str, str, str, list[str]]]:
+    """Group cases by status, first parameter (the device) and reason."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for name, reason in reasons.items():
+        device = re.search(r"\('([^']*)'", name)
+        groups.setdefault((device[1] if device else "", reason), []).append(name)
+    return [(status, device, reason, names) for (device, reason), names in sorted(groups.items())]

@@ -1,0 +1,30 @@
+"""Addresses on the site. They name commits and cases, so they outlive a new build."""
+
+from urllib.parse import urlencode, urlsplit
+
+from flopwatch.analysis.events import Event
+from flopwatch.analysis.shifts import Span
+from flopwatch.history.model import History, StoredCase, StoredRun
+
+
+def run_key(run: StoredRun) -> str:
+    return f"{run.commit[:12]}@{run.time}"
+
+
+def chart_link(history: History, case: StoredCase, span: Span) -> str:
+    """Lead to a case's chart, with the range between two runs shaded."""
+    before, after = (run_key(history.runs[index]) for index in span)
+    query = {"name": case.benchmark.name, "case": case.name, "before": before, "after": after}
+    return f"#benchmarks?{urlencode(query)}"
+
+
+def event_link(history: History, event: Event) -> str:
+    return chart_link(history, event.shifts[0].series.case, event.span)
+
+
+def web_address(url: object) -> str | None:
+    """Let through only what a link may lead to: `javascript:` would run."""
+    try:
+        return url if isinstance(url, str) and urlsplit(url).scheme in ("http", "https") else None
+    except ValueError:
+        return None

@@ -1,0 +1,46 @@
+"""All that a runner knew of a commit after each of its runs. Devices and Compare show these."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from flopwatch.history.facts import Facts
+from flopwatch.history.model import History, Points
+from flopwatch.records import DeviceInfo
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """`run` indexes History.runs. Of two versions of a case, the newer is later in `points`."""
+
+    run: int
+    points: Points
+    skipped: Mapping[str, str]
+    failed: Mapping[str, str]
+    facts: Facts
+    devices: Mapping[str, DeviceInfo]
+
+
+def snapshots(history: History, indices: list[int]) -> Iterator[Snapshot]:
+    """Go through one runner's runs. A rerun covers what it tried, and leaves the rest standing."""
+    last: Snapshot | None = None
+    for index in indices:
+        run = history.runs[index]
+        devices = {device.name: device for device in run.devices}
+        if last is None or history.runs[last.run].commit != run.commit:
+            last = Snapshot(index, run.points, run.skipped, run.failed, run.facts, devices)
+        else:
+            under, over = (
+                (run.points, last.points) if run.purpose == "quick" else (last.points, run.points)
+            )
+            worked = {history.cases[case].name for case in run.points["case"].tolist()}
+            last = Snapshot(
+                index,
+                np.concatenate([under[~np.isin(under["case"], over["case"])], over]),
+                {k: v for k, v in {**last.skipped, **run.skipped}.items() if k not in worked},
+                {k: v for k, v in {**last.failed, **run.failed}.items() if k not in worked},
+                {**last.facts, **run.facts},
+                {**last.devices, **devices},
+            )
+        yield last

@@ -1,0 +1,137 @@
+// What the history chart shows besides its lines: spread, steps, tags and other landmarks.
+"use strict";
+
+/**
+ * @param {Timeline} timeline
+ * @param {Trace[]} traces
+ * @param {number[]} places
+ * @returns {Landmark[]}
+ */
+function landmarks(timeline, traces, places) {
+  const runners = new Set(traces.map((trace) => trace.line.runner));
+  /** @type {Landmark[]} */
+  const marks = traces
+    .filter((trace) => trace.edited && trace.dots.length)
+    .map((trace) => ({ x: trace.dots[0].x, label: "benchmark edited", tone: "accent" }));
+  timeline.runs.forEach((run, i) => {
+    const { tags } = timeline.commits[run.commit];
+    if (run.changes.length && runners.has(run.runner))
+      marks.push({ x: places[i], label: "◆", tone: "warn" });
+    if (tags.length && timeline.runs[i - 1]?.commit !== run.commit)
+      marks.push({ x: places[i], label: tags[tags.length - 1], tone: "muted" });
+  });
+  return marks;
+}
+
+/**
+ * Draw within the plotting area, in the canvas's own pixels.
+ * @param {Plot} plot
+ * @param {() => void} paint
+ */
+function clipped(plot, paint) {
+  const { ctx, bbox } = plot;
+  ctx.save();
+  ctx.beginPath();
+  ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
+  ctx.clip();
+  paint();
+  ctx.restore();
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Trace[]} traces
+ * @param {number[] | null} shade
+ * @param {Landmark[]} marks
+ */
+function drawBehind(plot, traces, shade, marks) {
+  const { ctx, bbox } = plot;
+  const px = devicePixelRatio;
+  const left = (/** @type {number} */ x) => plot.valToPos(x, "x", true);
+  clipped(plot, () => {
+    if (shade) {
+      ctx.fillStyle = themed("shade");
+      ctx.fillRect(
+        left(shade[0]) - 2 * px,
+        bbox.top,
+        left(shade[1]) - left(shade[0]) + 4 * px,
+        bbox.height,
+      );
+    }
+    ctx.globalAlpha = 0.16;
+    for (const { line, dots } of traces) {
+      const spread = dots.filter((dot) => !dot.aside && Number.isFinite(dot.low + dot.high));
+      ctx.beginPath();
+      for (const dot of spread) ctx.lineTo(left(dot.x), plot.valToPos(dot.low, "y", true));
+      for (const dot of spread.reverse())
+        ctx.lineTo(left(dot.x), plot.valToPos(dot.high, "y", true));
+      ctx.fillStyle = line.colour;
+      ctx.fill();
+    }
+  });
+
+  ctx.save();
+  ctx.font = `${11 * px}px ${themed("font")}`;
+  ctx.textAlign = "center";
+  ctx.textBaseline = "bottom";
+  ctx.lineWidth = px;
+  ctx.setLineDash([3 * px, 4 * px]);
+  /** @type {number[][]} */
+  const labelled = [];
+  for (const { x, label, tone } of marks) {
+    const at = left(x);
+    if (at < bbox.left || at > bbox.left + bbox.width) continue;
+    ctx.fillStyle = ctx.strokeStyle = themed(tone);
+    ctx.globalAlpha = 0.55;
+    ctx.beginPath();
+    ctx.moveTo(at, bbox.top);
+    ctx.lineTo(at, bbox.top + bbox.height);
+    ctx.stroke();
+    ctx.globalAlpha = 1;
+    const half = ctx.measureText(label).width / 2 + 3 * px;
+    if (labelled.every(([start, end]) => at + half < start || at - half > end)) {
+      labelled.push([at - half, at + half]);
+      ctx.fillText(label, at, bbox.top - 4 * px);
+    }
+  }
+  ctx.restore();
+}
+
+/**
+ * An arrowhead on the new level, pointing the way that the line went.
+ * @param {Plot} plot
+ * @param {Trace[]} traces
+ */
+function drawSteps(plot, traces) {
+  const { ctx } = plot;
+  const size = 6.5 * devicePixelRatio;
+  clipped(plot, () => {
+    ctx.setLineDash([]);
+    ctx.lineWidth = 1.5 * devicePixelRatio;
+    ctx.strokeStyle = themed("surface");
+    for (const step of traces.flatMap((trace) => trace.steps)) {
+      const [x, y] = [plot.valToPos(step.x, "x", true), plot.valToPos(step.now, "y", true)];
+      const tip = step.now > step.old ? -size : size;
+      ctx.beginPath();
+      ctx.moveTo(x, y + tip);
+      ctx.lineTo(x - size, y - 0.8 * tip);
+      ctx.lineTo(x + size, y - 0.8 * tip);
+      ctx.closePath();
+      ctx.fillStyle = themed(step.worse ? "bad" : "good");
+      ctx.fill();
+      ctx.stroke();
+    }
+  });
+}
+
+function markKey() {
+  return h(
+    "p.meta",
+    {},
+    h("span", {}, h("span.bad", {}, "▲"), " worse"),
+    h("span", {}, h("span.good", {}, "▼"), " better"),
+    h("span", {}, h("span.warn", {}, "◆"), " environment changed"),
+    h("span", {}, "○ quick run, or on no branch"),
+    h("span", {}, "Bands span the quartiles. Drag to zoom, click to hold."),
+  );
+}
