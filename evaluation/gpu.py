@@ -168,7 +168,7 @@ def main() -> int:
             print(as_text(section), flush=True)
         except ImportError as error:
             print(f"MISSED: a peer is not installed ({error})\n", flush=True)
-    options = [word for name in gpus for word in ("--device", name)]
+    options = ["--peer=flopwatch", *(f"--device={name}" for name in gpus)]
     return subprocess.call([sys.executable, "-m", "evaluation.asv_run", *options])
 
 

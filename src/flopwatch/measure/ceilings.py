@@ -34,7 +34,7 @@ def _best(device: Device[Any], call: Call) -> float:
 
 def _bandwidth(device: Gauged[Any]) -> float:
     # A driver's copy may use one core where its kernels use all, so a kernel competes with it.
-    source, target = beyond_cache(device, 2), beyond_cache(device, 2)
+    source, target = beyond_cache(device), beyond_cache(device)
     size: int = 4 * source.shape[0]
     first, second = device.incrementer(source), device.incrementer(target)
     copying = _best(device, device.copier(source, target))

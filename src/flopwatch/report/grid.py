@@ -88,9 +88,12 @@ class Grid:
             return {c.extent: c.seconds for c in self.column(device) if c.extent and c.seconds}
 
         baseline = times(BASELINE)
-        others = [device.name for device in self.devices if device.name != BASELINE]
-        found = {name: crossover(times(name), baseline) for name in others}
-        return {name: each for name, each in found.items() if each and len(baseline) > 1}
+        others = {d.name: times(d.name) for d in self.devices if d.name != BASELINE}
+        return {
+            name: found
+            for name, own in others.items()
+            if len(own.keys() & baseline) > 1 and (found := crossover(own, baseline))
+        }
 
 
 @dataclass(frozen=True)
