@@ -11,6 +11,7 @@ from flopwatch.asv_plugin import (
     commands,
     machines,
     processes,
+    publish,
     running,
     storage,
 )
@@ -45,3 +46,4 @@ def install() -> None:
     wrap(results.Results, "remove_result", storage.remove_result)
     wrap(results.Results, "save", storage.save)
     wrap(results.Results, "rm", storage.rm)
+    publish.install()

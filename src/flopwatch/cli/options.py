@@ -1,11 +1,21 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from flopwatch.report.document import Format
+
+
+def duration(text: str) -> float:
+    """Read `90`, `90s`, `10m` or `2h` as seconds."""
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h|)", text)
+    if not found:
+        raise typer.BadParameter(f"{text} is not a time such as 90s, 10m or 2h")
+    return float(found[1]) * {"m": 60, "min": 60, "h": 3600}.get(found[2], 1)
+
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to write the report.")]
 BenchOption = Annotated[

@@ -1,0 +1,34 @@
+from typing import Annotated
+
+import typer
+
+from flopwatch.cli.options import BenchOption, ConfigOption, MachineOption, duration
+
+
+def command(
+    span: Annotated[
+        str | None,
+        typer.Argument(metavar="[RANGE]", help="A commit, or a git range such as v1.0..HEAD."),
+    ] = None,
+    bench: BenchOption = None,
+    machine: MachineOption = None,
+    nightly: Annotated[
+        bool,
+        typer.Option("--nightly", help="Measure HEAD again, into the run log alone."),
+    ] = False,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(
+            parser=duration, metavar="TIME", help="Start no commit that would end after this."
+        ),
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Measure new commits, newest first, and publish the site.
+
+    The first run on a machine measures HEAD alone.
+    """
+    from flopwatch.track import track
+
+    status = track(config, span, bench or (), machine, nightly=nightly, time_limit=time_limit)
+    raise typer.Exit(status)

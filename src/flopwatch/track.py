@@ -1,0 +1,109 @@
+"""`flopwatch track`: measure the commits that this machine has not completed, and publish."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from flopwatch.asv_plugin.invocation import Invocation
+from flopwatch.asv_plugin.session import asv_session
+from flopwatch.asv_plugin.tracking import Runner
+from flopwatch.cases import selection_pattern
+from flopwatch.history.completion import completed_commit, is_begun
+from flopwatch.history.log import log_path
+from flopwatch.measure.lock import machine_lock
+from flopwatch.progress import notice
+from flopwatch.report.document import Block, Format, Table, show
+from flopwatch.report.units import counted
+from flopwatch.site.build import publish_project
+
+_LISTED_FAILURES = 20
+
+
+def pending(
+    runner: Runner, results_dir: Path, span: str | None, patterns: Sequence[str]
+) -> dict[str, list[str]]:
+    """Return the environments that each commit still needs, newest commit first.
+
+    Without a range, each branch counts from the oldest commit that this machine has begun.
+    """
+    lines = [runner.commits(span)] if span else runner.branches()
+    needed: dict[str, list[str]] = {}
+    for commits in lines:
+        for environment in runner.environments:
+            logs = [log_path(results_dir, runner.machine, environment, c) for c in commits]
+            oldest = (i for i in reversed(range(len(logs))) if span or is_begun(logs[i]))
+            for commit, log in zip(commits[: next(oldest, 0) + 1], logs, strict=False):
+                if not completed_commit(log, patterns) and environment not in needed.get(
+                    commit, ()
+                ):
+                    needed.setdefault(commit, []).append(environment)
+    depth = {commit: i for commits in lines for i, commit in enumerate(commits)}
+    return dict(sorted(needed.items(), key=lambda item: depth[item[0]]))
+
+
+def track(
+    config: Path | None,
+    span: str | None,
+    filters: Sequence[str],
+    machine: str | None,
+    *,
+    nightly: bool,
+    time_limit: float | None,
+) -> int:
+    """Return the exit status. `time_limit` is in seconds, and the first commit always runs."""
+    patterns = [selection_pattern(text) for text in filters]
+    done: list[Invocation] = []
+    with asv_session(config) as (conf, project), machine_lock():
+        runner = Runner(conf, project, machine)
+        todo = pending(runner, project.results_dir, span, patterns)
+        tips = dict.fromkeys(commits[0] for commits in runner.branches())
+        jobs = [(tip, runner.environments, True) for tip in tips if nightly and tip not in todo]
+        jobs += [(commit, environments, False) for commit, environments in todo.items()]
+        start = time.monotonic()
+        for commit, environments, again in jobs:
+            spent = time.monotonic() - start
+            if done and time_limit is not None and spent + spent / len(done) > time_limit:
+                break
+            notice(f"Building and measuring {commit[:8]} ({len(done) + 1} of {len(jobs)})")
+            done.append(runner.run(commit, environments, patterns, nightly=again))
+
+    blocks = _summary(done) if jobs else [f"Nothing new to run on {runner.machine}."]
+    if left := len(jobs) - len(done):
+        blocks.append(f"The time limit leaves {counted(left, 'older commit')} for the next run.")
+    if any(project.results_dir.glob("*/*-*.json")):
+        blocks.append(f"Open {publish_project(project).resolve().as_uri()} in a browser.")
+    show(Format.TEXT, blocks, None)
+
+    statuses = {case.status for job in done for run in job.runs for case in run.cases}
+    broken = any(not error.no_project for job in done for error in job.unbuilt.values())
+    if statuses - {"skipped"}:
+        return int("failed" in statuses or broken)
+    # An old commit that cannot be built is tried again, but must not fail every later run.
+    return 2 if statuses or any(span or commit in tips for commit, _, _ in jobs) else 0
+
+
+def _summary(done: Sequence[Invocation]) -> list[Block]:
+    blocks: list[Block] = []
+    for job in done:
+        for (_, commit), error in job.unbuilt.items():
+            again = " It will be tried again." if error.retry else ""
+            blocks.append(f"{commit[:8]} could not be built.{again} {_gist(str(error))}")
+        for run in job.runs:
+            count = Counter(case.status for case in run.cases)
+            blocks.append(
+                f"{run.commit[:8]} on {run.machine}: {count['ok']} measured, "
+                f"{count['skipped']} skipped, {count['failed']} failed."
+            )
+            failed = [(c.name, c.reason or "") for c in run.cases if c.status == "failed"]
+            if failed:
+                blocks.append(Table(("failed case", "reason"), failed[:_LISTED_FAILURES]))
+    devices = (device for job in done for run in job.runs for device in run.devices)
+    if missing := {device.name: device.reason or "" for device in devices if not device.available}:
+        blocks.append(Table(("missing device", "reason"), list(missing.items())))
+    return blocks
+
+
+def _gist(reason: str) -> str:
+    lines = reason.splitlines()
+    return next((line.strip() for line in lines if "error" in line.lower()), lines[0])
