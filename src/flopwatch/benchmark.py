@@ -49,8 +49,8 @@ class DeviceBenchmark:
     # asv's timing attributes. Processes differ by more than batches do, so the time goes into
     # many short rounds. Eight is the fewest for which asv's 99% interval needs no extrapolation.
     rounds: ClassVar[int] = 8
-    repeat: ClassVar[int | tuple[int, int, float]] = (1, 5, 0.03)
-    sample_time: ClassVar[float] = 0.002
+    repeat: ClassVar[int | tuple[int, int, float]] = (1, 3, 0.02)
+    sample_time: ClassVar[float] = 0.001
     warmup_time: ClassVar[float] = 0.0
     timer = staticmethod(_needs_plugin)  # only asv's own loop calls it
 
@@ -114,8 +114,7 @@ class DeviceBenchmark:
 
     def output(self, shape: Shape, *, on_host: bool = False) -> Any:
         """Allocate the array that the timed call writes, and that is checked afterwards."""
-        host = self._blank = aligned_empty(shape, self.dtype)
-        host.fill(0)
+        host = self._blank = poison(aligned_empty(shape, self.dtype))
         self._read: Callable[[], HostArray]
         self._write: Callable[[HostArray], None]
         if on_host:

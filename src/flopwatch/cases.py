@@ -26,6 +26,7 @@ class Case:
     unit: str = "seconds"
     timeout: float = 60.0
     rounds: int = 1
+    needs_own_process: bool = False
 
     @property
     def name(self) -> str:

@@ -33,9 +33,10 @@ class Accuracy:
     tolerance: float
 
 
-def poison(like: HostArray) -> HostArray:
-    """Return an array that no operation should leave behind."""
-    return np.full_like(like, np.nan if like.dtype.kind in "fc" else np.array(0x5A))
+def poison(array: HostArray) -> HostArray:
+    """Fill an array with a value that no operation should leave behind, and return it."""
+    array.fill(np.nan if array.dtype.kind in "fc" else 0x5A)
+    return array
 
 
 def check(output: HostArray, reference: Reference) -> Accuracy:
@@ -86,6 +87,6 @@ def _errors(found: HostArray, expected: HostArray, scale: float) -> HostArray:
 def _describe(output: HostArray, position: int, wanted: str) -> str:
     entry = output.reshape(-1)[position : position + 1]
     index = [int(i) for i in np.unravel_index(position, output.shape)]
-    unwritten = np.array_equal(entry, poison(entry), equal_nan=True)
+    unwritten = np.array_equal(entry, poison(entry.copy()), equal_nan=True)
     state = f"{entry[0]}, as if never written" if unwritten else f"{entry[0]:.9g}"
     return f"wrong result: entry {index} is {state}; expected {wanted}"

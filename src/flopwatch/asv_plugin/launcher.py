@@ -9,6 +9,7 @@ import sys
 if not sys.flags.safe_path:
     del sys.path[0]  # this folder
 
+import gc
 import json
 import os
 import runpy
@@ -29,6 +30,7 @@ def main() -> None:
     sys.meta_path.insert(0, HostFinder(host["first"]))
     sys.meta_path.append(HostFinder(host["last"]))
     if sys.argv[1] == "worker":
+        gc.disable()  # a fifth of the time to import torch; the server turns it on again
         from flopwatch.asv_plugin.loader import run_worker
 
         run_worker(sys.argv[2], int(sys.argv[3]))

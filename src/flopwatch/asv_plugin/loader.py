@@ -1,17 +1,22 @@
 """In a worker: find a case with asv_runner, and make its trial."""
 
 import ast
+import contextlib
 import functools
 import json
 import os
+from collections.abc import Iterable
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from asv_runner._aux import set_cpu_affinity_from_params, update_sys_path
 from asv_runner.discovery import get_benchmark_from_name
 
+from flopwatch.asv_plugin.plain import PlainTrial, call_setup
 from flopwatch.cases import Case
 from flopwatch.errors import Skip
+from flopwatch.measure import heap
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.sampling import Pace, Trial
 from flopwatch.measure.server import serve
@@ -22,13 +27,20 @@ def run_worker(root: str, descriptor: int) -> None:
     set_cpu_affinity_from_params(json.loads(os.environ.get("FLOPWATCH_AFFINITY", "{}")))
     update_sys_path(root)
     os.set_inheritable(descriptor, False)
-    serve(Connection(descriptor), Loader(root).load)
+    heap.scramble()
+    serve(Connection(descriptor), Loader(root))
 
 
 class Loader:
     def __init__(self, root: str) -> None:
         self._root = root
+        self._scratch = str(Path.cwd())
         self._found: dict[str, Any] = {}
+
+    def preload(self, benchmarks: Iterable[str]) -> None:
+        for name in {name.rpartition(".")[0]: name for name in benchmarks}.values():
+            with contextlib.suppress(Exception):  # its cases will fail, and say why
+                get_benchmark_from_name(self._root, name)
 
     def load(self, case: Case, plan: Plan, device: Any) -> Trial:
         if case.benchmark not in self._found:
@@ -42,6 +54,9 @@ class Loader:
         )
         if found._current_params in found._skip_tuples:
             raise Skip("skipped for these parameters")
+        if not case.device:
+            del self._found[case.benchmark]  # each plain case gets a new instance, as in asv
+            return PlainTrial(case, found, plan.caches.get(case.benchmark), self._scratch)
         return _device_trial(case, found, device, plan)
 
 
@@ -61,14 +76,6 @@ def _device_trial(case: Case, found: Any, device: Any, plan: Plan) -> Trial:
         pace=_pace(found) if case.timed else Pace(),
     )
     return DeviceTrial(case, subject, device, plan)
-
-
-def call_setup(setup: Any, *args: object) -> None:
-    """In asv, NotImplementedError from a setup is a skip."""
-    try:
-        setup(*args)
-    except NotImplementedError as error:
-        raise Skip(str(error) or "not implemented") from error
 
 
 def _pace(found: Any) -> Pace:

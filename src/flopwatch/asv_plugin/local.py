@@ -113,6 +113,7 @@ def cases_of(description: Description, default_timeout: float = 60.0) -> list[Ca
             unit=description["unit"],
             timeout=description.get("timeout") or default_timeout,
             rounds=description.get("rounds", 1),
+            needs_own_process=description["type"] == "peakmemory",
         )
         for params in itertools.product(*axes)
     ]

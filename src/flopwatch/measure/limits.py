@@ -14,7 +14,7 @@ _CPU_LIBRARY = 4000
 _SOFTWARE_DRIVER = 1000
 _EMULATED_FLOAT16 = 256
 
-# Beside the device's arrays, the host holds the inputs, the poison, the output and its reference.
+# Beside the device's arrays, the host holds the inputs, the output and its reference.
 _HOST_COPIES = 3
 _USABLE = 0.8
 

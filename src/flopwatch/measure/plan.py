@@ -6,6 +6,10 @@ from typing import Any
 
 from flopwatch.cases import Case
 
+# A long call averages out the noise by itself, and a few of them are half of a suite's time.
+_LONG_CALL = 0.1
+_LONG_CALL_ROUNDS = 4
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -19,9 +23,13 @@ class Plan:
     isolated: bool = False
     """Start a new worker for each case."""
     ceilings: bool = True
+    caches: dict[str, str] = field(default_factory=dict)
+    """The folder in which `setup_cache` has run, for each plain benchmark that has one."""
 
-    def rounds(self, case: Case) -> int:
-        return max(1, int(self.attributes.get("rounds", case.rounds))) if case.timed else 1
+    def rounds(self, case: Case, seconds: float = 0.0) -> int:
+        """`seconds` is the time per call, once the first round has found it."""
+        usual = min(case.rounds, _LONG_CALL_ROUNDS) if seconds > _LONG_CALL else case.rounds
+        return max(1, int(self.attributes.get("rounds", usual))) if case.timed else 1
 
     def timeout(self, case: Case) -> float:
         return float(self.attributes.get("timeout", case.timeout))

@@ -62,7 +62,9 @@ class Rounds:
 
     def is_settled(self, case: Case) -> bool:
         parts = self._parts[case]
-        return len(parts) >= self._plan.rounds(case) or any(p.status != "ok" for p in parts)
+        if not parts or parts[-1].status != "ok":
+            return bool(parts)
+        return len(parts) >= self._plan.rounds(case, parts[0].value or 0.0)
 
     def result(self, case: Case) -> CaseResult | None:
         """Sum up the rounds so far. A failure in any of them stands."""

@@ -1,15 +1,16 @@
 """The worker process: it answers the host's requests, one at a time."""
 
 import cProfile
+import gc
 import marshal
 import os
 import statistics
 import sys
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, Protocol
 
 from flopwatch.cases import Case
 from flopwatch.errors import Skip, WrongResult
@@ -17,15 +18,20 @@ from flopwatch.measure.plan import Plan
 from flopwatch.measure.sampling import Trial, collect, warm_up
 from flopwatch.records import CaseResult, Ceilings, DeviceInfo
 
-Loader = Callable[[Case, Plan, Any], Trial]
-"""Makes the trial of a case, given the open device if there is one."""
+
+class Suite(Protocol):
+    def preload(self, benchmarks: Iterable[str]) -> None:
+        """Import the benchmarks' modules, as far as that works."""
+
+    def load(self, case: Case, plan: Plan, device: Any) -> Trial:
+        """Make the trial of a case, given the open device if there is one."""
 
 
 class Server:
     """Its public methods are the requests. NumPy is imported only when a device is opened."""
 
-    def __init__(self, load: Loader) -> None:
-        self._load = load
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
         self._device: Any = None
         self._trial: Trial | None = None
         self._number = 1
@@ -36,6 +42,9 @@ class Server:
         self._device = open_device(name)
         return replace(self._device.info, name=name)  # type: ignore[no-any-return]
 
+    def preload(self, benchmarks: Iterable[str]) -> None:
+        self._suite.preload(benchmarks)
+
     def ceilings(self, dtypes: Collection[str]) -> Ceilings:
         from flopwatch.measure.ceilings import measure_ceilings
 
@@ -43,14 +52,17 @@ class Server:
 
     def begin(self, case: Case, plan: Plan, number: int) -> int:
         """Set a case up and warm it. Returns the calls per batch, which `number` may dictate."""
-        self._trial = self._load(case, plan, self._device)
+        self._trial = self._suite.load(case, plan, self._device)
+        if not gc.isenabled():  # the imports are over, and what they made will stay
+            gc.freeze()
+            gc.enable()
         self._trial.set_up()
         self._number = warm_up(self._trial, number)
         return self._number
 
-    def sample(self) -> float:
+    def sample(self, number: int) -> float:
         assert self._trial
-        return self._trial.batch(self._number)
+        return self._trial.batch(number)
 
     def end(self, thorough: bool) -> CaseResult:
         assert self._trial
@@ -74,14 +86,14 @@ class Server:
         """Return cProfile's record of one batch."""
         self.begin(case, plan, 0)
         with cProfile.Profile() as profile:
-            self.sample()
+            self.sample(self._number)
         self.abandon()
         profile.create_stats()
         return marshal.dumps(profile.stats)
 
 
-def serve(connection: Connection, load: Loader) -> None:
-    server = Server(load)
+def serve(connection: Connection, suite: Suite) -> None:
+    server = Server(suite)
     while True:
         try:
             request, args = connection.recv()

@@ -1,0 +1,91 @@
+"""In a worker: one case of a plain asv benchmark, timed by asv_runner's own timers."""
+
+import math
+import numbers
+import os
+import pickle
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from asv_runner.benchmarks.mark import SkipNotImplemented
+
+from flopwatch.cases import Case
+from flopwatch.errors import Skip
+from flopwatch.measure import heap
+from flopwatch.measure.sampling import Pace
+from flopwatch.records import CaseResult
+
+_SAMPLE_TIME = 0.001
+
+
+def call_setup(setup: Any, *args: object) -> None:
+    """In asv, NotImplementedError from a setup is a skip."""
+    try:
+        setup(*args)
+    except NotImplementedError as error:
+        raise Skip(str(error) or "not implemented") from error
+
+
+class PlainTrial:
+    """`cache` is the folder in which the benchmark's setup_cache ran, if it has one."""
+
+    def __init__(self, case: Case, found: Any, cache: str | None, scratch: str) -> None:
+        self.timed = case.timed
+        self.pace = Pace()
+        self._name = case.name
+        self._found = found
+        self._used = self._ready = False
+        os.chdir(cache or tempfile.mkdtemp(dir=scratch))
+        if cache:
+            with heap.aligned_numpy():
+                found.set_cache(pickle.loads(Path("cache.pickle").read_bytes()))
+        found.redo_setup = self._redo_setup
+
+    def set_up(self) -> None:
+        heap.scramble()
+        self._run_setups()
+        if self.timed:
+            found = self._found
+            found._load_vars()  # a setup may have set `number`
+            self.pace = Pace(found.number, _SAMPLE_TIME, max(0.0, found.warmup_time))
+            each_call = found._setups and found._setup_isolates_timed_calls
+            make = found._get_interleaved_timer if each_call else found._get_timer
+            self._timer = make(*found._build_params())
+
+    def _run_setups(self) -> None:
+        with heap.aligned_numpy():
+            for setup in self._found._setups:
+                call_setup(setup, *self._found._build_params())
+        self._ready = True
+
+    def _redo_setup(self) -> None:
+        if self._used:
+            self.tear_down()
+            self._run_setups()
+        self._used = True
+
+    def batch(self, number: int) -> float:
+        try:
+            if self.timed:
+                return float(self._timer.timeit(number)) / number
+            self._redo_setup()
+            value = self._found.do_run()
+        except SkipNotImplemented as skip:
+            raise Skip(str(skip) or "not implemented") from None
+        if value is None:
+            raise ValueError("it returned no value")
+        if not isinstance(value, numbers.Real) or not math.isfinite(value):
+            raise Skip(f"{value!r:.40} is not a finite number")
+        return float(value)
+
+    def arm(self) -> None:
+        pass
+
+    def conclude(self, number: int, *, thorough: bool) -> CaseResult:
+        return CaseResult(self._name, "ok", number=number)
+
+    def tear_down(self) -> None:
+        if self._ready:
+            self._ready = False
+            self._found.do_teardown()

@@ -1,0 +1,101 @@
+"""Install two commits at once, each in an asv environment of its own."""
+
+import copy
+import json
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from asv import util
+from asv.repo import NoSuchNameError, get_repo
+
+from flopwatch.asv_plugin import local
+from flopwatch.asv_plugin.session import environments_of
+from flopwatch.cases import Case
+from flopwatch.errors import UserError
+from flopwatch.git import resolve
+from flopwatch.measure.plan import Plan
+from flopwatch.measure.process import describe_timeout
+from flopwatch.measure.turns import Side
+from flopwatch.progress import notice
+from flopwatch.records import CaseResult
+from flopwatch.settings import Project
+
+
+def commit_of(conf: Any, project: Project, revision: str) -> str:
+    if project.repo and (project.repo / ".git").exists():
+        return resolve(project.repo, revision)
+    repo = get_repo(conf)
+    repo.pull()
+    try:
+        return str(repo.get_hash_from_name(revision))
+    except NoSuchNameError:
+        raise UserError(f"unknown revision {revision}") from None
+
+
+class Installation:
+    """`cases` is None if the suite cannot be imported with this commit; `trouble` says why."""
+
+    def __init__(self, conf: Any, role: str, commit: str, environment: str | None) -> None:
+        # "base" and "head" are equally long, so no path shifts one side's memory.
+        conf = copy.copy(conf)
+        conf.env_dir = str(Path(conf.env_dir, role))
+        known = {env.name: env for env in environments_of(conf)}
+        self.environment: str = environment or next(iter(known))
+        if self.environment not in known:
+            raise UserError(f"no environment {environment}; there are {', '.join(known)}")
+        env = known[self.environment]
+        notice(f"Building the {role}, {commit[:8]}, in {env.name}")
+        env.create()
+        try:
+            env.install_project(conf, get_repo(conf), commit)
+        except util.ProcessError as error:
+            raise UserError(f"cannot build the {role}, {commit[:8]}:\n{error}") from None
+        self.libraries = local.libraries_of(env)
+        self._python = local.python_of(env)
+        self._root = Path(conf.benchmark_dir).absolute()
+        self.cases: list[Case] | None = None
+        self.trouble = ""
+        try:
+            self._found = {b["name"]: b for b in local.discover(self._python, self._root)}
+        except UserError as error:
+            self.trouble = str(error)
+        else:
+            timeout = conf.default_benchmark_timeout
+            self.cases = [c for b in self._found.values() for c in local.cases_of(b, timeout)]
+
+    def side(self, cases: Iterable[Case], scratch: Path) -> Side:
+        """Get ready to run `cases`, which includes running their `setup_cache`."""
+        launch = local.worker_launch(self._python, self._root)
+        if self.cases is None:
+            reason = f"the suite cannot be imported: {self.trouble.splitlines()[-1]}"
+            return Side(
+                launch, absent={c.name: CaseResult(c.name, "failed", reason) for c in cases}
+            )
+        present = {case.name for case in self.cases}
+        absent: dict[str, CaseResult] = {}
+        by_key: dict[str, Path | str] = {}
+        caches: dict[str, str] = {}
+        for case in cases:
+            if case.name not in present:
+                absent[case.name] = CaseResult(case.name, "skipped", "this commit has no such case")
+            elif not case.device and (key := self._found[case.benchmark].get("setup_cache_key")):
+                if key not in by_key:
+                    by_key[key] = self._run_setup_cache(self._found[case.benchmark], case, scratch)
+                if isinstance(made := by_key[key], Path):
+                    caches[case.benchmark] = str(made)
+                else:
+                    absent[case.name] = CaseResult(case.name, "failed", made)
+        return Side(launch, Plan(caches=caches), absent)
+
+    def _run_setup_cache(self, found: Mapping[str, Any], case: Case, scratch: Path) -> Path | str:
+        """Return the folder that holds the cache, or why there is none."""
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        timeout = found.get("setup_cache_timeout") or case.timeout
+        args = "setup_cache", str(self._root), case.benchmark, json.dumps({})
+        status, output = local.run_to_end(self._python.with_args(*args), folder, timeout)
+        if status == 0:
+            return folder
+        last = describe_timeout(timeout) if status is None else output.strip().rpartition("\n")[2]
+        return f"setup_cache failed: {last}"

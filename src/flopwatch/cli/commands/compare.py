@@ -1,0 +1,51 @@
+import math
+from typing import Annotated
+
+import typer
+
+from flopwatch.cli.options import BenchOption, ConfigOption, FormatOption, duration
+from flopwatch.report.document import Format
+
+
+def _share(text: str) -> float:
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    share = number / 100 if text.endswith("%") or number >= 1 else number
+    if not 0 < share < 1:
+        raise typer.BadParameter(f"{text} is not a share between 0 and 100%, such as 5% or 0.05")
+    return share
+
+
+def command(
+    base: Annotated[str, typer.Argument(metavar="BASE", help="The revision to compare against.")],
+    head: Annotated[
+        str | None,
+        typer.Argument(metavar="[HEAD]", help="The revision to judge; else the working tree."),
+    ] = None,
+    bench: BenchOption = None,
+    threshold: Annotated[
+        float,
+        typer.Option(parser=_share, metavar="SHARE", help="The smallest change that matters."),
+    ] = "2%",  # type: ignore[assignment]
+    budget: Annotated[
+        float,
+        typer.Option(parser=duration, metavar="TIME", help="The most time for measuring."),
+    ] = "10m",  # type: ignore[assignment]
+    environment: Annotated[
+        str | None,
+        typer.Option("--environment", "-E", metavar="NAME", help="asv's, if not the first."),
+    ] = None,
+    form: FormatOption = Format.TEXT,
+    config: ConfigOption = None,
+) -> None:
+    """Judge whether one commit is slower than another, case by case."""
+    from flopwatch.compare import compare
+    from flopwatch.report.compare import show_comparison
+
+    comparison = compare(
+        config, base, head, bench or (), threshold=threshold, budget=budget, environment=environment
+    )
+    show_comparison(comparison, form)
+    raise typer.Exit(comparison.status)

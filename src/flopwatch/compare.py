@@ -1,0 +1,63 @@
+"""`flopwatch compare`: a paired verdict between two commits."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from flopwatch.asv_plugin.session import asv_session
+from flopwatch.asv_plugin.sides import Installation, commit_of
+from flopwatch.cases import select, selection_pattern
+from flopwatch.errors import UserError
+from flopwatch.measure.lock import machine_lock
+from flopwatch.measure.pairs import Pairs
+from flopwatch.snapshot import snapshot
+from flopwatch.stats.paired import look_level
+from flopwatch.verdicts import Comparison, Judge
+
+
+def compare(
+    config: Path | None,
+    base: str,
+    head: str | None,
+    filters: Sequence[str] = (),
+    *,
+    threshold: float = 0.02,
+    budget: float = 600.0,
+    environment: str | None = None,
+) -> Comparison:
+    """Without `head`, take the working tree. `budget` is the seconds for measuring."""
+    for text in filters:
+        selection_pattern(text)  # refuse a bad one before the builds
+    with asv_session(config) as (conf, project):
+        old = commit_of(conf, project, base)
+        if head is not None:
+            new = commit_of(conf, project, head)
+        elif project.repo:
+            new = snapshot(project.repo, [project.env_dir, project.results_dir, project.html_dir])
+        else:
+            raise UserError('"repo" is not a local folder, so name the HEAD revision too')
+        with machine_lock(), tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
+            before = Installation(conf, "base", old, environment)
+            after = Installation(conf, "head", new, environment)
+            if before.cases is None and after.cases is None:
+                raise UserError(after.trouble)
+            both = {case.name: case for side in (before, after) for case in side.cases or ()}
+            cases = select(both.values(), filters)
+            judge = Judge(threshold, look_level(len(cases)), project.settings.better)
+            sides = [side.side(cases, Path(scratch)) for side in (before, after)]
+            pairs = Pairs(sides, cases, judge.is_done, budget)
+            pairs.run()
+    versions = {
+        name: (before.libraries.get(name), after.libraries.get(name))
+        for name in sorted(before.libraries | after.libraries)
+    }
+    return Comparison(
+        base=old,
+        head=new,
+        working_tree=head is None,
+        environment=after.environment,
+        threshold=threshold,
+        out_of_time=pairs.out_of_time,
+        cases=tuple(map(judge.verdict, pairs.tallies)),
+        libraries={name: pair for name, pair in versions.items() if pair[0] != pair[1]},
+    )

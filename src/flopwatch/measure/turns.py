@@ -1,0 +1,112 @@
+"""One case in one pair of processes: the two sides take samples by turns."""
+
+import contextlib
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from flopwatch.cases import Case
+from flopwatch.errors import Skip
+from flopwatch.measure.plan import Plan
+from flopwatch.measure.process import Launch
+from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
+from flopwatch.records import CaseResult
+
+# Processes differ more than samples do, so the time is better spent on another pair.
+_MOST_TURNS = 6
+_TURNS_TIME = 0.02
+
+
+@dataclass(frozen=True)
+class Side:
+    """One commit, installed. `absent` has the outcome of each case that is known not to run."""
+
+    launch: Launch
+    plan: Plan = field(default_factory=Plan)
+    absent: Mapping[str, CaseResult] = field(default_factory=dict)
+
+
+class OutOfTime(Exception):
+    """The budget has run out. That is no failure of the case in progress."""
+
+
+class Player:
+    """One side's worker, for one device or for plain cases. It restarts after a failure."""
+
+    def __init__(self, side: Side, cases: Sequence[Case], seed: int, deadline: float) -> None:
+        self.outcome: CaseResult | None = None
+        self._side = side
+        self._device = cases[0].device
+        self._deadline = deadline
+        self._missing: str | None = None
+        # Both sides get the same seed, so that the order of sets cancels out.
+        self._launch = replace(side.launch, env={"PYTHONHASHSEED": str(seed), **side.launch.env})
+        self._start(sorted({case.benchmark for case in cases}))
+
+    def _start(self, benchmarks: Sequence[str]) -> None:
+        self._worker = Worker(self._launch)
+        if self._device:
+            self._worker.send("open", self._device)
+        else:
+            self._worker.send("preload", benchmarks)
+
+    def await_start(self) -> None:
+        if self._device:
+            self._missing = self._worker.opened(self._device).reason
+        else:
+            with contextlib.suppress(Failure):  # each case then fails, with its own reason
+                self._worker.receive(OPEN_TIMEOUT)
+
+    def begin(self, case: Case, number: int) -> int | None:
+        """Return the calls per batch, or None if the case does not run on this side."""
+        self._case = case
+        self.outcome = self._side.absent.get(case.name)
+        if not (self.outcome or self._missing or self._worker.alive):
+            self._start([])
+            self.await_start()
+        if self._missing:
+            self.outcome = CaseResult(case.name, "skipped", self._missing)
+        found: int | None = self.ask("begin", case, self._side.plan, number)
+        return found
+
+    def ask(self, request: str, *args: object) -> Any:
+        """Make a request, unless the case has its outcome. A skip or a failure becomes that."""
+        if self.outcome:
+            return None
+        left = self._deadline - time.monotonic()
+        try:
+            return self._worker.call(request, *args, timeout=min(self._case.timeout, left))
+        except Skip as skip:
+            self.outcome = CaseResult(self._case.name, "skipped", str(skip))
+        except Failure as failure:
+            if time.monotonic() > self._deadline:
+                raise OutOfTime from None
+            self.outcome = CaseResult(self._case.name, "failed", str(failure))
+        return None
+
+    def end(self) -> None:
+        self.outcome = self.ask("end", False) or self.outcome
+
+    def close(self) -> None:
+        self._worker.close()
+
+
+def take_turns(case: Case, players: Sequence[Player], number: int) -> tuple[int, list[list[float]]]:
+    """Return the calls per batch and each player's samples. Their outcomes say if those count.
+
+    Both sides make the same number of calls, since waking up is part of every batch.
+    """
+    numbers = [player.begin(case, number) for player in players]
+    number = min(filter(None, numbers), default=1)
+    samples: list[list[float]] = [[] for _ in players]
+    turns = list(zip(players, samples, strict=True))
+    enough = time.monotonic() + _TURNS_TIME
+    for _ in range(_MOST_TURNS if case.timed else 1):
+        for player, taken in turns:
+            taken.append(player.ask("sample", number))
+        if time.monotonic() > enough or any(player.outcome for player in players):
+            break
+    for player in players:
+        player.end()
+    return number, samples

@@ -1,0 +1,98 @@
+"""The report of a paired comparison: what matters first, and the rest in a line."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from flopwatch.report import units
+from flopwatch.report.document import Block, Format, Heading, Table, show
+from flopwatch.verdicts import CaseVerdict, Comparison, Verdict
+
+# A comment on GitHub holds 65,536 characters.
+_COMMENT_ROWS = 20
+_COMMENT_CELL = 150
+
+
+def show_comparison(comparison: Comparison, form: Format) -> None:
+    blocks = list(comparison_blocks(comparison))
+    show(form, _shortened(blocks) if form is Format.MARKDOWN else blocks, _as_data(comparison))
+
+
+def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
+    by_verdict: dict[str, list[CaseVerdict]] = defaultdict(list)
+    for each in sorted(comparison.cases, key=lambda c: -abs(math.log(c.ratio or 1))):
+        by_verdict[each.verdict].append(each)
+    counts = (f"{len(by_verdict[v])} {v}" for v in get_args(Verdict) if by_verdict[v])
+    outcome = ("Pass", "Fail", "Nothing was measured")[comparison.status]
+    yield Heading(f"{outcome}: {', '.join(counts)}")
+    head = "the working tree" if comparison.working_tree else comparison.head[:8]
+    yield (
+        f"From {comparison.base[:8]} to {head} in {comparison.environment}, "
+        f"with a threshold of {100 * comparison.threshold:g}%."
+        + " The time budget ran out; --budget gives more."
+        * comparison.out_of_time
+    )
+    if comparison.libraries:
+        changes = (
+            f"{name} {old or 'absent'} to {new or 'absent'}"
+            for name, (old, new) in comparison.libraries.items()
+        )
+        yield f"Libraries differ: {', '.join(changes)}."[:2000]
+    if broken := by_verdict["failed"] + by_verdict["vanished"]:
+        yield _reasons(sorted(broken, key=lambda c: not c.fails_gate))
+    accuracy_alone = [each for each in by_verdict["same"] if each.accuracy]
+    undecided = [each for each in by_verdict["inconclusive"] if each.pairs]
+    for group in (by_verdict["slower"], by_verdict["faster"], accuracy_alone, undecided):
+        if group:
+            header = "verdict", "change", "interval", "before", "after", "case"
+            yield Table(header, [_row(each) for each in group], right=(1, 3, 4))
+    if unmeasured := by_verdict["new"] + by_verdict["skipped"] * (comparison.status == 2):
+        yield _reasons(unmeasured)
+
+
+def _reasons(cases: Sequence[CaseVerdict]) -> Table:
+    """One row for all the cases that share a reason, as those of a vanished device do."""
+    count = Counter((each.verdict, each.reason) for each in cases)
+    rows = []
+    for each in cases:
+        if others := count.pop((each.verdict, each.reason), 0):
+            more = f" and {others - 1} more" if others > 1 else ""
+            rows.append((each.verdict, each.case.name + more, each.reason or ""))
+    return Table(("verdict", "case", "reason"), rows)
+
+
+def _row(each: CaseVerdict) -> tuple[str, ...]:
+    verdict: str = each.verdict
+    if each.accuracy:
+        verdict += f", and {each.accuracy} ({each.base_error:.1e} to {each.head_error:.1e})"
+    interval = "too few pairs" if each.ratio else ""
+    if each.low is not None and each.high is not None:
+        interval = f"{units.change(each.low)} to {units.change(each.high)}"
+    before, after = (
+        "" if value is None else units.quantity(value, each.case.unit)
+        for value in (each.base, each.head)
+    )
+    change = "" if each.ratio is None else units.change(each.ratio)
+    return verdict, change, interval, before, after, each.case.name
+
+
+def _shortened(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if not isinstance(block, Table):
+            yield block
+            continue
+        rows = [[cell[:_COMMENT_CELL] for cell in row] for row in block.rows[:_COMMENT_ROWS]]
+        yield Table(block.header, rows, block.right)
+        if hidden := len(block.rows) - len(rows):
+            yield f"And {hidden} more, which the text and JSON formats list."
+
+
+def _as_data(comparison: Comparison) -> dict[str, object]:
+    cases = [
+        {"name": each.case.name, **vars(each), "unit": each.case.unit, "accuracy": each.accuracy}
+        for each in comparison.cases
+    ]
+    for case in cases:
+        del case["case"]
+    return {**vars(comparison), "cases": cases}

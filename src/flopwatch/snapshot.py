@@ -1,0 +1,36 @@
+"""Make a commit of the working tree, without touching the checkout, the index or any ref."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from flopwatch.git import git, resolve
+
+# The same tree always gives the same commit, so asv's build cache serves it again.
+_SIGNATURE = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "flopwatch"), ("EMAIL", ""), ("DATE", "2000-01-01T00:00:00Z"))
+}
+
+
+def snapshot(repo: Path, leave_out: Iterable[Path]) -> str:
+    """Include new files unless git ignores them or they lie in one of the `leave_out` folders."""
+    head = resolve(repo, "HEAD")
+    index = repo / git(repo, "rev-parse", "--git-path", "index")
+    inside = (path.resolve() for path in leave_out if path.resolve().is_relative_to(repo))
+    outputs = [f":(exclude,literal){path.relative_to(repo)}" for path in inside if path != repo]
+    with tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
+        env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        if index.exists():
+            shutil.copy2(index, env["GIT_INDEX_FILE"])
+        new = git(repo, "ls-files", "-z", "--others", "--exclude-standard", "--", ".", *outputs)
+        git(repo, "add", "--update", env=env)
+        git(repo, "update-index", "--add", "-z", "--stdin", stdin=new.encode(), env=env)
+        tree = git(repo, "write-tree", env=env)
+    if tree == git(repo, "rev-parse", f"{head}^{{tree}}"):
+        return head
+    return git(
+        repo, "commit-tree", "--no-gpg-sign", "-p", head, "-m", "Working tree", tree, env=_SIGNATURE
+    )

@@ -1,0 +1,39 @@
+from flopwatch.cases import Case
+from flopwatch.report.compare import show_comparison
+from flopwatch.report.document import Format
+from flopwatch.verdicts import CaseVerdict, Comparison
+
+FIGURES = {"low": 0.7, "high": 2.5, "base": 1e-3, "head": 2e-3, "pairs": 5}
+
+
+def report(capsys, form, cases):
+    show_comparison(Comparison("a" * 40, "b" * 40, False, "env", 0.02, False, tuple(cases)), form)
+    return capsys.readouterr().out
+
+
+def test_the_worst_comes_first_and_the_unchanged_are_only_counted(capsys):
+    text = report(
+        capsys,
+        Format.TEXT,
+        [
+            CaseVerdict(Case("unchanged"), "same", ratio=1.0, **FIGURES),
+            CaseVerdict(
+                Case("gain"), "faster", ratio=0.8, base_error=1e-7, head_error=1e-6, **FIGURES
+            ),
+            CaseVerdict(Case("small"), "slower", fails_gate=True, ratio=1.1, **FIGURES),
+            CaseVerdict(Case("large"), "slower", fails_gate=True, ratio=2.0, **FIGURES),
+        ],
+    )
+    assert text.startswith("Fail: 2 slower, 1 faster, 1 same")
+    assert text.index("large") < text.index("small") < text.index("gain")
+    assert "faster, and less accurate" in text and "unchanged" not in text
+
+
+def test_markdown_fits_a_pull_request_comment(capsys):
+    cases = [
+        CaseVerdict(Case(f"{i}" + "|" * 999), verdict, f"{i}" + "<" * 999, ratio=1.5, **FIGURES)
+        for verdict in ("failed", "slower", "faster", "inconclusive", "new")
+        for i in range(500)
+    ]
+    markdown = report(capsys, Format.MARKDOWN, cases)
+    assert len(markdown) < 60_000 and "And 480 more" in markdown

@@ -1,0 +1,73 @@
+"""Seeded simulations of the sequential test's error rates."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.stats import mstats
+
+from flopwatch.stats import paired
+
+CASES = 40
+PAIRS = paired.LOOKS[-1]
+
+
+def drifting(rng, spread):
+    """The machine's speed wanders, and the sides of a pair, in random order, feel it in turn."""
+    speed = np.cumsum(rng.normal(spread / 2, spread / 2, 2 * PAIRS))
+    return rng.choice([-1, 1], PAIRS) * (speed[1::2] - speed[::2]) + rng.normal(
+        0, spread / 2, PAIRS
+    )
+
+
+def bimodal(rng, spread):
+    """One process in twenty is 30% slow throughout."""
+    slow = 0.26 * (rng.random((2, PAIRS)) < 0.05)
+    return slow[1] - slow[0] + rng.normal(0, spread, PAIRS)
+
+
+NOISES = {
+    "normal": lambda rng, spread: rng.normal(0, spread, PAIRS),
+    "heavy-tailed": lambda rng, spread: 0.8 * spread * rng.standard_t(2, PAIRS),
+    "bimodal": bimodal,
+    "drifting": drifting,
+}
+
+
+def decision(ratios, threshold=0.02):
+    level = paired.look_level(CASES)
+    count = next(n for n in paired.LOOKS if paired.is_done(ratios[:n], level, threshold))
+    return paired.decide(paired.interval(ratios[:count], level), threshold)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_few_suites_have_any_false_alarm(noise):
+    """With next to no threshold, the interval alone must hold them back."""
+    rng = np.random.default_rng(1)
+    suites = [{decision(NOISES[noise](rng, 0.03), 1e-9) for _ in range(CASES)} for _ in range(200)]
+    assert np.mean([bool(found & {"above", "below"}) for found in suites]) <= 0.08
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize(
+    ("ratio", "expected", "share"),
+    [(1.10, "above", 1), (0.95, "below", 0.99), (1.03, "above", 0.9), (1, "same", 0.9)],
+)
+def test_changes_are_found_and_the_unchanged_is_cleared(noise, ratio, expected, share):
+    rng = np.random.default_rng(2)
+    found = [decision(math.log(ratio) + NOISES[noise](rng, 0.02)) for _ in range(300)]
+    assert found.count(expected) >= share * len(found)
+
+
+def test_the_interval_agrees_with_scipy():
+    ratios = np.random.default_rng(3).normal(size=60)
+    found = paired.interval(ratios, 0.01)
+    assert [found.low, found.high] == pytest.approx(
+        mstats.trimmed_mean_ci(ratios, alpha=0.01), rel=0.01
+    )
+
+
+def test_too_few_pairs_or_a_few_ties_decide_nothing():
+    assert paired.decide(paired.interval([1.0] * 4, 0.01), 0.02) == "inconclusive"
+    assert paired.decide(paired.interval([-1, 1, 1, 1, 1], 0.001), 0.02) == "inconclusive"
+    assert paired.decide(paired.interval([1.0] * 5, 0.001), 0.02) == "above"
