@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PINS := benchmarks/requirements.txt
+
+.PHONY: track install test test-gpu evaluate evaluate-gpu
+
+# Measure new commits and publish the site. asv installs the libraries in its own environment.
+track: .venv/base
+	@sh scripts/system-packages.sh drivers || true
+	$(BIN)/flopwatch track
+
+# The libraries in .venv too, for `flopwatch bench` and `flopwatch devices`.
+install: .venv/full
+	@sh scripts/system-packages.sh drivers || true
+
+test: .venv/full
+	@sh scripts/system-packages.sh drivers browser || test -z "$$CI"
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses 2
+
+test-gpu: .venv/gpu
+	FLOPWATCH_REQUIRE_GPU=1 $(BIN)/pytest -m gpu
+
+evaluate-gpu: .venv/gpu
+	$(BIN)/python -m evaluation.gpu
+	$(BIN)/python -m evaluation.kernels
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name it with PYTHON=")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || PYTHON=$(PYTHON) sh scripts/system-packages.sh venv
+	$(PYTHON) -m venv .venv
+
+.venv/base: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/full: pyproject.toml $(PINS) | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[torch,opencl,vulkan,dev]'
+	@touch $@ .venv/base
+
+.venv/gpu: .venv/full
+	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[cupy]'
+	@touch $@
