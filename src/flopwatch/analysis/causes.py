@@ -47,11 +47,13 @@ def likely_cause(
     return "unknown", "Nothing that was recorded explains it."
 
 
-def changes_only(folder: Path, repo: Path, before: str, after: str) -> bool:
-    """Whether all that differs between two commits is in `folder`."""
-    top = Path(git(repo, "rev-parse", "--absolute-git-dir")).parent
+def in_suite(suite: Path, repo: Path, before: str, after: str) -> list[bool]:
+    """For each file that differs between two commits, say whether it is part of the suite."""
+    top = (repo / git(repo, "rev-parse", "--show-cdup")).resolve()
     names = git(repo, "diff-tree", "-r", "-z", "--name-only", before, after).split("\0")[:-1]
-    return bool(names) and all((top / name).is_relative_to(folder.resolve()) for name in names)
+    folder = suite.resolve()
+    # The pinned libraries may lie there too, but they come from the commit like its code.
+    return [name.endswith(".py") and (top / name).is_relative_to(folder) for name in names]
 
 
 def confirmations_of(history: History, shifts: Sequence[Shift]) -> list[Confirmation | None]:

@@ -8,8 +8,8 @@ from typing import Literal
 from flopwatch.analysis.causes import (
     Cause,
     changes_around,
-    changes_only,
     confirmations_of,
+    in_suite,
     likely_cause,
 )
 from flopwatch.analysis.differences import Difference
@@ -127,20 +127,24 @@ def _event(history: History, project: Project, key: str, draft: _Draft, newest: 
     elif draft.reason is not None:
         state = "accepted"
 
-    commits, only_suite = None, False
+    commits = None
+    edits: list[bool] = []
     if timeline.repo and before != after:
         try:
             between = f"{before.hash}..{after.hash}"
             commits = int(
                 git(timeline.repo, "rev-list", "--count", "--first-parent", between, "--")
             )
-            only_suite = changes_only(project.benchmark_dir, timeline.repo, before.hash, after.hash)
+            edits = in_suite(project.benchmark_dir, timeline.repo, before.hash, after.hash)
         except GitError:
             commits = None  # a shallow clone lacks one of the two
     changes = changes_around(history, shifts)
-    cause, evidence = likely_cause(changes, before == after, only_suite)
+    cause, evidence = likely_cause(changes, before == after, bool(edits) and all(edits))
     if found:
         cause, evidence = found.cause, found.detail
+        # Old commits are measured with today's suite, so an edit of it slows them too.
+        if cause == "environment" and any(edits) and not any(changes.values()):
+            cause, evidence = "benchmark", f"{evidence} These commits edit the benchmarks."
     return Event(
         id=key,
         before=before,

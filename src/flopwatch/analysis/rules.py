@@ -5,18 +5,13 @@ import re
 from collections.abc import Mapping
 from typing import TypeVar
 
+from flopwatch.direction import higher_is_better
 from flopwatch.errors import UserError
 from flopwatch.history.model import StoredCase
 from flopwatch.history.timeline import Timeline
 from flopwatch.settings import Project
 
 DEFAULT_THRESHOLD = 0.05  # asv's
-
-_RATE = re.compile(
-    r"(/|\bper[ _-])\s*([mµun]?s|secs?|seconds?|min|minute|h|hour)\b"
-    r"|\b([kmgtp]?(flops|hz|i?bps|iops)|[fqrt]ps|throughput|speed-?up)$",
-    re.IGNORECASE,
-)
 
 T = TypeVar("T")
 
@@ -49,7 +44,7 @@ class Rules:
     def __init__(self, project: Project, timeline: Timeline) -> None:
         self.warnings: list[str] = []
         self._timeline = timeline
-        self._better = _by_pattern("better", project.settings.better)
+        self._better = project.settings.better
         self._thresholds = [
             (pattern, _threshold(value))
             for pattern, value in _by_pattern(
@@ -73,10 +68,7 @@ class Rules:
         return -1 if position is None else position
 
     def higher_is_better(self, case: StoredCase) -> bool:
-        for pattern, better in self._better:
-            if pattern.search(case.name) or pattern.pattern == case.name:
-                return better == "higher"
-        return bool(_RATE.search(case.benchmark.unit))
+        return higher_is_better(case.name, case.benchmark.unit, self._better)
 
     def threshold(self, case: StoredCase, branch: str) -> float:
         """As in asv, a pattern matches from the start of `name@branch`, and the largest wins."""

@@ -47,9 +47,12 @@ class RunnerState:
 
 def runner_states(history: History) -> list[RunnerState]:
     newest = max((run.time for run in history.runs), default=0)
+    on_a_branch = frozenset().union(*history.timeline.branches.values())
     states = []
     for runner, indices in history.runs_of.items():
-        runs = [history.runs[index] for index in indices]
+        # What breaks on a commit that is on no branch is not the runner's trouble.
+        merged = [index for index in indices if history.positions[index] in on_a_branch]
+        runs = [history.runs[index] for index in merged or indices]
         by_time = sorted(runs, key=lambda run: run.time)
         last = by_time[-1]
         missed = len(history.timeline.commits) - 1 - history.positions[indices[-1]]

@@ -1,8 +1,7 @@
 """Turn the steps in one series' numbers into shifts between two of its runs."""
 
 import math
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,13 +104,16 @@ def trace(
         order = np.argsort(points["time"], kind="stable")
         fit = find_steps(y[order], smallest, spread)
         found = []
-        bounds = [0, *(step.index for step in fit.steps), len(y)]
-        for step, (left, right) in zip(fit.steps, pairwise(pairwise(bounds)), strict=True):
-            pair = _rerun_across(y, positions, order[slice(*left)], order[slice(*right)], step)
-            if pair:
-                span = (int(runs[pair[0]]), int(runs[pair[1]]))
-                found.append(shift(step, span, span, span))
-                y[order[: step.index]] += step.after - step.before
+        ends = [*(step.index for step in fit.steps), len(y)][1:]
+        for step, end in zip(fit.steps, ends, strict=True):
+            earlier = order[: step.index]
+            old, new = _reruns(positions, earlier, order[step.index : end])
+            size = median(y[new] - y[old]) if len(old) else math.nan
+            # A step that the reruns do not share is a commit's.
+            if abs(size) >= max(smallest, abs(step.after - step.before) / 2):
+                span = (int(runs[old[-1]]), int(runs[new[-1]]))
+                found.append(shift(replace(step, before=step.after - size), span, span, span))
+                y[earlier] += size
         if found:
             traces.append(traced(found, fit, runs[order]))
 
@@ -140,16 +142,10 @@ def _revisits_differ(
     return bool((late & again[:-1]).any())
 
 
-def _rerun_across(
-    y: Floats,
-    positions: NDArray[np.intp],
-    earlier: NDArray[np.intp],
-    later: NDArray[np.intp],
-    step: Step,
-) -> tuple[int, int] | None:
-    """If the commits that ran on both sides show the step, return the newest one's two points."""
-    _, left, right = np.intersect1d(positions[earlier], positions[later], return_indices=True)
-    left, right = earlier[left], later[right]
-    if len(left) and median(y[right] - y[left]) / (step.after - step.before) > 0.5:
-        return int(left[-1]), int(right[-1])
-    return None
+def _reruns(
+    positions: NDArray[np.intp], earlier: NDArray[np.intp], later: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Pair the last earlier and the first later point of each commit that has both."""
+    earlier = earlier[::-1]
+    _, old, new = np.intersect1d(positions[earlier], positions[later], return_indices=True)
+    return earlier[old], later[new]

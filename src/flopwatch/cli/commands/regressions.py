@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from flopwatch.cli.options import ConfigOption, FormatOption
+from flopwatch.cli.options import ConfigOption, FormatOption, MachineOption
 from flopwatch.report.document import Format, show
 
 ResultsOption = Annotated[
@@ -16,6 +16,11 @@ ResultsOption = Annotated[
 
 def command(
     results: ResultsOption = None,
+    confirm: Annotated[
+        bool,
+        typer.Option("--confirm", help="Settle this machine's open events by measuring again."),
+    ] = False,
+    machine: MachineOption = None,
     form: FormatOption = Format.TEXT,
     config: ConfigOption = None,
 ) -> None:
@@ -24,6 +29,12 @@ def command(
     from flopwatch.analysis.project import project_for
     from flopwatch.report import regressions
 
-    findings = analyse_project(project_for(config, results))
+    project = project_for(config, results)
+    findings = analyse_project(project)
+    if confirm:
+        from flopwatch.analysis.confirm import confirm_events
+
+        confirm_events(findings, machine)
+        findings = analyse_project(project)
     show(form, regressions.blocks(findings), regressions.as_data(findings))
     raise typer.Exit(regressions.exit_status(findings))

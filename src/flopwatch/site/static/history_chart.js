@@ -146,10 +146,6 @@ function historyChart(timeline, lines, settings, found) {
             drawBehind(plot, traces, shade, landmarks(timeline, traces, places)),
         ],
         draw: [(/** @type {Plot} */ plot) => drawSteps(plot, traces)],
-        setCursor: [
-          (/** @type {Plot} */ plot) =>
-            plot.cursor.idx == null || plot.cursor.idx === index || show(plot.cursor.idx),
-        ],
         setSelect: [
           (/** @type {Plot} */ plot) => {
             const { left, width } = plot.select;
@@ -181,6 +177,7 @@ function historyChart(timeline, lines, settings, found) {
           : zoom.map((x) => x.toFixed(1)).join("~"),
     });
     (await mounted).setScale("x", { min: zoom[0], max: zoom[1] });
+    await placeCursor();
   }
   const zoomBy = (/** @type {number} */ factor) => {
     const centre = Math.min(Math.max(xs[index], zoom[0]), zoom[1]);
@@ -190,10 +187,17 @@ function historyChart(timeline, lines, settings, found) {
   async function moveTo(at) {
     show(Math.min(Math.max(at, 0), xs.length - 1));
     const outside = Math.min(xs[index] - zoom[0], 0) + Math.max(xs[index] - zoom[1], 0);
-    if (outside) await zoomTo(zoom.map((x) => x + outside));
-    const plot = await mounted;
-    plot.setCursor({ left: plot.valToPos(xs[index], "x"), top: 10 }, false);
+    await (outside ? zoomTo(zoom.map((x) => x + outside)) : placeCursor());
   }
+  async function placeCursor() {
+    const plot = await mounted;
+    const visible = zoom[0] <= xs[index] && xs[index] <= zoom[1];
+    plot.setCursor({ left: visible ? plot.valToPos(xs[index], "x") : -10, top: 10 }, false);
+  }
+  holder.addEventListener("mousemove", async () => {
+    const { idx } = (await mounted).cursor;
+    if (idx != null && idx !== index) show(idx);
+  });
   const keys = new Map(
     Object.entries({
       ArrowLeft: () => moveTo(index - 1),

@@ -1,0 +1,3 @@
+from support.history import stored
+
+__all__ = ["stored"]

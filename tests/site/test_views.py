@@ -1,0 +1,177 @@
+"""The site in Chromium, opened from files unless a test says otherwise."""
+
+import csv
+import functools
+import http.server
+import io
+import threading
+from xml.etree import ElementTree
+
+from playwright.sync_api import expect
+from support.history import noisy
+
+from flopwatch.site.build import publish_project
+
+CHART = "#benchmarks?name=ops.time_add"
+VIEWS = ("#overview", "#benchmarks", CHART, "#devices", "#compare")
+
+expect.set_options(timeout=20_000)
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        button.click()
+    return list(csv.reader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
+
+
+def press(page, name):
+    button = page.get_by_role("button", name=name, exact=True)
+    button.click()
+    expect(button).to_have_attribute("aria-pressed", "true")
+
+
+def test_one_click_leads_from_an_event_to_its_shaded_chart(visit, site, sample):
+    page = visit(site)
+    expect(page.locator("h1")).to_have_text("1 open regression")
+    event = page.locator(".event")
+    for text in ("commit 8", "one, two", "code", "'opencl'"):
+        expect(event).to_contain_text(text)
+    page.locator(".event h3 a").click()
+    expect(page.locator(".readout")).to_contain_text("commit 8")
+    link = f"https://example.org/commit/{sample.commit(8)}"
+    expect(page.locator(".readout a")).to_have_attribute("href", link)
+    # Along the top of the plot, only the shade is a wide reddish stretch.
+    page.wait_for_function(
+        """() => {
+          const canvas = document.querySelector("canvas");
+          const row = canvas?.getContext("2d").getImageData(0, 26, canvas.width, 1).data ?? [];
+          return row.filter((red, i) => i % 4 === 0 && red > row[i + 1] + 100).length > 40;
+        }"""
+    )
+    expect(page.get_by_role("table", name="environment-changes")).to_contain_text("one 0 → one 1")
+    expect(page.locator("pre")).to_have_text("a + b")
+
+
+def test_search_and_filters_are_in_the_address(visit, site):
+    page = visit(site, "#benchmarks")
+    expect(page.locator(".tile")).to_have_count(3)
+    page.keyboard.press("/")
+    page.keyboard.type("opencl readback")
+    expect(page.locator(".tile")).to_have_count(1)
+    page.reload()
+    expect(page.locator(".tile")).to_have_count(1)
+    page.get_by_role("searchbox").fill("")
+    page.get_by_label("State").select_option("retired")
+    expect(page.locator(".tile")).to_have_count(1)
+    expect(page.locator(".tile")).to_contain_text("time_gone")
+
+
+def test_the_chart_follows_its_controls_and_the_keyboard(visit, site):
+    page = visit(site, CHART)
+    legend = page.locator(".legend")
+    expect(legend.locator("li")).to_have_count(4)
+    expect(legend).to_contain_text("opencl (software) · two")
+    for name in ("Rate", "Log", "Date", "1k"):
+        press(page, name)
+    expect(page.get_by_role("button", name="1k")).to_be_focused()
+    expect(legend).to_contain_text("FLOP/s")
+    box = page.locator("canvas").bounding_box()
+    assert legend.bounding_box()["y"] >= box["y"] + box["height"]
+
+    page.locator(".chart").focus()
+    for key in ("Home", "ArrowRight", "ArrowRight", "ArrowRight", "+"):
+        page.keyboard.press(key)
+    expect(page.locator(".readout")).to_contain_text("commit 3 v1")
+    assert "~" in page.evaluate("query().get('zoom')")
+    page.keyboard.press("0")
+    assert "zoom=all" in page.url
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + 300, middle)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 600, middle, steps=3)
+    page.mouse.up()
+    assert "~" in page.evaluate("query().get('zoom')")
+    assert len(downloaded(page, page.locator(".key button"))) == 1 + 4 * 12
+
+
+def test_devices_show_crossover_ceiling_and_skips(visit, site):
+    page = visit(site, "#devices")
+    row = page.locator(".panel tr", has_text="opencl")
+    expect(row).to_contain_text("from 100,000")
+    expect(row).to_contain_text("43%")  # 1.2 MB in 140 µs, of 20 GB/s
+    expect(page.get_by_role("table", name="skipped")).to_contain_text("no CUDA here")
+    press(page, "On")
+    expect(row).to_contain_text("never")
+
+
+def test_compare_takes_any_commits_and_machines(visit, site, sample):
+    page = visit(site, f"#compare?a={sample.commit(7)}&b={sample.commit(8)}")
+    rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
+    assert rows[1][0] == "ops.time_add('opencl', 'float32', 10)"
+    assert [row[-1] for row in rows[1:]] == ["worse"] * 3
+    page.get_by_label("Runner A").select_option("one")
+    expect(page.get_by_role("table", name="environment")).to_contain_text("one 1two 1")
+
+
+def test_every_view_fits_a_dark_phone_from_a_sub_path(visit, sample):
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    handler = functools.partial(Quiet, directory=sample.root)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/html"
+        for view in VIEWS:
+            page = visit(address, view, viewport={"width": 360, "height": 700}, color_scheme="dark")
+            expect(page.locator("h1")).to_be_visible()
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
+            assert page.evaluate("themed('page')") == "#101318"
+        server.shutdown()
+
+
+def test_the_very_first_run_has_every_view(visit, stored):
+    stored.listing({"time_a": {"param_names": ["device", "size"]}})
+    stored.run(0, {"time_a('numpy', (2, 5))": 1e-6, "track_zero": 0.0}, purpose="quick")
+    page = visit(publish_project(stored.project()).parent.as_uri())
+    expect(page.locator("main")).to_contain_text("One commit so far")
+    for name in ("time_a", "track_zero"):
+        page.evaluate(f"location.hash = '#benchmarks?name={name}'")
+        expect(page.locator("h1")).to_contain_text(name)
+        expect(page.locator("canvas")).to_be_visible()
+    page.get_by_role("link", name="Devices").click()
+    expect(page.locator(".panel")).to_contain_text("At (2, 5)")
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator(".tally")).to_contain_text("2alike")
+
+
+def test_markup_in_any_name_stays_text(visit, stored):
+    markup = '=<img src=x onerror=alert(1)>|"it\'s" é&#?'
+    stored.use_repository(8, subject=markup + "\ufffe")
+    stored.git("branch", "<b>it's")
+    stored.git("tag", "<i>v1")
+    stored.listing(
+        {markup: {"unit": markup, "param_names": [markup], "code": "</script>" + markup}}
+    )
+    for number, value in enumerate(noisy([1] * 4 + [2] * 4)):
+        facts = {"machine": markup, markup: f"{markup}\ud800{number // 4}"}
+        rows = {markup: [[value], [[repr(markup)]]]}
+        stored.file(number, rows, name=f"m/{number}.json", params=facts, env_name=markup)
+    (stored.path / "<b>.json").write_text(markup)
+    keys = {"name": markup, "branches": ("main", "<b>it's"), "commit_url": "javascript:alert(1)//"}
+    html = publish_project(stored.project(**keys)).parent
+
+    page = visit(html.as_uri())
+    page.get_by_text("Everything that moved").click()
+    rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
+    assert rows[1][:3] == [f"'{markup}({markup!r})", f"'{markup}", f"'{markup}"]
+    for link in (".event h3 a", "nav [href='#benchmarks']", "nav [href='#compare']"):
+        title = page.title()
+        page.locator(link).click()
+        expect(page).not_to_have_title(title)
+        expect(page.locator("main")).to_contain_text(markup)
+        assert page.locator("main img, main b, a[href^=javascript]").count() == 0
+    (entry,) = ElementTree.parse(html / "regressions.xml").iterfind("{*}entry")
+    assert markup in entry.findtext("{*}title")
+    page.goto(f"{html.as_uri()}/{entry.find('{*}link').get('href')}")
+    expect(page.locator(".readout")).to_contain_text(markup)
