@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from flopwatch.asv_plugin.session import asv_session
@@ -11,7 +12,6 @@ from flopwatch.errors import UserError
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.pairs import Pairs
 from flopwatch.snapshot import snapshot
-from flopwatch.stats.paired import look_level
 from flopwatch.verdicts import Comparison, Judge
 
 
@@ -37,13 +37,14 @@ def compare(
         else:
             raise UserError('"repo" is not a local folder, so name the HEAD revision too')
         with machine_lock(), tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
-            before = Installation(conf, "base", old, environment)
-            after = Installation(conf, "head", new, environment)
+            with ThreadPool(2) as pool:  # its threads do not hold up an interrupt
+                roles = [(conf, "base", old, environment), (conf, "head", new, environment)]
+                before, after = pool.starmap(Installation, roles)
             if before.cases is None and after.cases is None:
                 raise UserError(after.trouble)
             both = {case.name: case for side in (before, after) for case in side.cases or ()}
             cases = select(both.values(), filters)
-            judge = Judge(threshold, look_level(len(cases)), project.settings.better)
+            judge = Judge(threshold, len(cases), project.settings.better)
             sides = [side.side(cases, Path(scratch)) for side in (before, after)]
             pairs = Pairs(sides, cases, judge.is_done, budget)
             pairs.run()

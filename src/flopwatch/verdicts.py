@@ -66,16 +66,16 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Judge:
-    """`level` is the chance of a false alarm that one look at one case may take."""
+    """`cases` is the number of cases that share the risk of a false alarm."""
 
     threshold: float
-    level: float
+    cases: int
     better: Mapping[str, str]
 
     def is_done(self, tally: Tally) -> bool:
         if tally.case.unit == ERROR_UNIT:
             return True
-        return paired.is_done(_ratios(tally), self.level, self.threshold)
+        return paired.is_done(_ratios(tally), self.cases, self.threshold)
 
     def verdict(self, tally: Tally) -> CaseVerdict:
         case, (base, head) = tally.case, tally.outcomes
@@ -91,14 +91,10 @@ class Judge:
         if base.status != "ok":
             return CaseVerdict(case, "new", f"{base.status} on the base: {base.reason}")
 
-        before, after = (
-            statistics.median(map(statistics.median, side))
-            for side in zip(*tally.pairs, strict=True)
-        )
+        before, after = map(statistics.median, zip(*tally.pairs, strict=True))
         if case.unit == ERROR_UNIT:  # beyond its tolerance it would have failed
             return CaseVerdict(case, "same", pairs=1, base_error=before, head_error=after)
-        found = paired.interval(_ratios(tally), self.level)
-        decision = paired.decide(found, self.threshold)
+        decision, found = paired.decide(_ratios(tally), self.cases, self.threshold)
         verdict: Verdict
         if decision == "above" or decision == "below":
             gain = (decision == "above") == higher_is_better(case.name, case.unit, self.better)
@@ -125,5 +121,4 @@ class Judge:
 
 
 def _ratios(tally: Tally) -> list[float]:
-    """One log-ratio for each pair of processes: the median over its neighbouring samples."""
-    return [statistics.median(map(paired.log_ratio, *pair)) for pair in tally.pairs]
+    return [paired.log_ratio(base, head) for base, head in tally.pairs]

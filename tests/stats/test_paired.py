@@ -35,9 +35,8 @@ NOISES = {
 
 
 def decision(ratios, threshold=0.02):
-    level = paired.look_level(CASES)
-    count = next(n for n in paired.LOOKS if paired.is_done(ratios[:n], level, threshold))
-    return paired.decide(paired.interval(ratios[:count], level), threshold)
+    count = next(n for n in paired.LOOKS if paired.is_done(ratios[:n], CASES, threshold))
+    return paired.decide(ratios[:count], CASES, threshold)[0]
 
 
 @pytest.mark.parametrize("noise", NOISES)
@@ -68,6 +67,6 @@ def test_the_interval_agrees_with_scipy():
 
 
 def test_too_few_pairs_or_a_few_ties_decide_nothing():
-    assert paired.decide(paired.interval([1.0] * 4, 0.01), 0.02) == "inconclusive"
-    assert paired.decide(paired.interval([-1, 1, 1, 1, 1], 0.001), 0.02) == "inconclusive"
-    assert paired.decide(paired.interval([1.0] * 5, 0.001), 0.02) == "above"
+    assert paired.decide([1.0] * 4, 1, 0.02)[0] == "inconclusive"
+    assert paired.decide([-1, 1, 1, 1, 1], 1, 0.02)[0] == "inconclusive"
+    assert paired.decide([1.0] * 5, 1, 0.02)[0] == "above"

@@ -16,7 +16,7 @@ from flopwatch.measure import heap
 from flopwatch.measure.sampling import Pace
 from flopwatch.records import CaseResult
 
-_SAMPLE_TIME = 0.001
+_SAMPLE_TIME = 0.0005
 
 
 def call_setup(setup: Any, *args: object) -> None:
@@ -35,7 +35,7 @@ class PlainTrial:
         self.pace = Pace()
         self._name = case.name
         self._found = found
-        self._used = self._ready = False
+        self._ready = self._fresh = False
         os.chdir(cache or tempfile.mkdtemp(dir=scratch))
         if cache:
             with heap.aligned_numpy():
@@ -43,15 +43,16 @@ class PlainTrial:
         found.redo_setup = self._redo_setup
 
     def set_up(self) -> None:
-        heap.scramble()
-        self._run_setups()
+        """The first batch uses this setup. A tracked value has no warm-up, and needs none yet."""
         if self.timed:
             found = self._found
+            self._run_setups()
             found._load_vars()  # a setup may have set `number`
             self.pace = Pace(found.number, _SAMPLE_TIME, max(0.0, found.warmup_time))
             each_call = found._setups and found._setup_isolates_timed_calls
             make = found._get_interleaved_timer if each_call else found._get_timer
             self._timer = make(*found._build_params())
+            self._fresh = True
 
     def _run_setups(self) -> None:
         with heap.aligned_numpy():
@@ -60,12 +61,14 @@ class PlainTrial:
         self._ready = True
 
     def _redo_setup(self) -> None:
-        if self._used:
+        if not self._fresh:
             self.tear_down()
             self._run_setups()
-        self._used = True
+        self._fresh = False
 
     def batch(self, number: int) -> float:
+        """It ends torn down, so that the two sides never hold the same port or file at once."""
+        heap.scramble()
         try:
             if self.timed:
                 return float(self._timer.timeit(number)) / number
@@ -73,6 +76,8 @@ class PlainTrial:
             value = self._found.do_run()
         except SkipNotImplemented as skip:
             raise Skip(str(skip) or "not implemented") from None
+        finally:
+            self.tear_down()
         if value is None:
             raise ValueError("it returned no value")
         if not isinstance(value, numbers.Real) or not math.isfinite(value):

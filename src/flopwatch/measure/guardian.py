@@ -2,18 +2,22 @@
 
 import os
 import subprocess
+import threading
 
 # The pipe closes when this process ends, and the last line lists what is still running.
 _SCRIPT = 'while read -r line; do last=$line; done; [ -z "$last" ] || kill -s KILL -- $last'
 
 _groups: set[int] = set()
+_lock = threading.RLock()
 _guardian: subprocess.Popen[bytes] | None = None
 
 
 def start() -> None:
     """Call it before starting a process, so that `guard` takes effect at once."""
     global _guardian
-    if _guardian is None:
+    with _lock:
+        if _guardian is not None:
+            return
         _guardian = subprocess.Popen(
             ["/bin/sh", "-c", _SCRIPT],
             bufsize=0,
@@ -27,14 +31,16 @@ def start() -> None:
 
 
 def guard(group: int) -> None:
-    _groups.add(group)
-    _tell()
+    with _lock:
+        _groups.add(group)
+        _tell()
 
 
 def release(group: int) -> None:
-    if group in _groups:
-        _groups.remove(group)
-        _tell()
+    with _lock:
+        if group in _groups:
+            _groups.remove(group)
+            _tell()
 
 
 def _tell() -> None:

@@ -17,14 +17,14 @@ _SET_HANDLER, _DEFAULT_HANDLER = 304, 306
 _CAPSULE = b"mem_handler"
 
 _padding: list[object] = []
-_random = random.SystemRandom()  # a suite may seed the module's own
+_random = random.Random()  # a suite may seed the module's own
 
 
 def scramble() -> None:
     """Shift where the next allocations land, which turns a fixed bias into noise."""
     _padding.clear()
-    _padding.extend(bytearray(_random.randrange(600, 40_000)) for _ in range(12))
-    _padding.extend(bytes(_random.randrange(480)) for _ in range(_random.randrange(200)))
+    _padding.extend(bytearray(_random.randrange(600, 20_000)) for _ in range(8))
+    _padding.extend(map(bytes, _random.randbytes(_random.randrange(100))))
 
 
 class _Handler(ctypes.Structure):

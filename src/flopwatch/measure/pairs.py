@@ -19,7 +19,7 @@ class Tally:
     """What the pairs so far have found of one case. Each twosome is base, then head."""
 
     case: Case
-    pairs: list[tuple[Sequence[float], Sequence[float]]] = field(default_factory=list)
+    pairs: list[tuple[float, float]] = field(default_factory=list)
     outcomes: tuple[CaseResult | None, ...] = (None, None)
     number: int = 0
     seconds: float = 0.0
@@ -95,7 +95,7 @@ class Pairs:
         done = sum(each.done for each in self.tallies)
         self._progress.update(done, f"{len(self.tallies) - done} undecided")
         order = random.sample([0, 1], 2)
-        tally.number, samples = take_turns(tally.case, [team[i] for i in order], tally.number)
+        tally.number, values = take_turns(tally.case, [team[i] for i in order], tally.number)
         tally.seconds += time.monotonic() - start
         outcomes = team[0].outcome, team[1].outcome
         statuses = {outcome.status for outcome in outcomes if outcome}
@@ -104,5 +104,5 @@ class Pairs:
             return
         tally.outcomes = outcomes
         if statuses == {"ok"}:
-            tally.pairs.append((samples[order.index(0)], samples[order.index(1)]))
+            tally.pairs.append((values[order.index(0)], values[order.index(1)]))
         tally.done = statuses != {"ok"} or self._is_done(tally)

@@ -14,8 +14,8 @@ from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
 from flopwatch.records import CaseResult
 
 # Processes differ more than samples do, so the time is better spent on another pair.
-_MOST_TURNS = 6
-_TURNS_TIME = 0.02
+# After each turn, the seconds so far beyond which there is no next one.
+_TURN_LIMITS = (0.1, 0.1, 0.06, 0.012, 0.012, 0.0)
 
 
 @dataclass(frozen=True)
@@ -92,21 +92,22 @@ class Player:
         self._worker.close()
 
 
-def take_turns(case: Case, players: Sequence[Player], number: int) -> tuple[int, list[list[float]]]:
-    """Return the calls per batch and each player's samples. Their outcomes say if those count.
+def take_turns(case: Case, players: Sequence[Player], number: int) -> tuple[int, list[float]]:
+    """Return the calls per batch, and each player's fastest batch if it has not dropped out.
 
-    Both sides make the same number of calls, since waking up is part of every batch.
+    Both sides make the same number of calls, since waking up is part of every batch. Interrupts
+    and the scheduler only ever add time, and touch a third of all batches, hence the fastest.
     """
     numbers = [player.begin(case, number) for player in players]
     number = min(filter(None, numbers), default=1)
-    samples: list[list[float]] = [[] for _ in players]
+    samples: list[list[Any]] = [[] for _ in players]
     turns = list(zip(players, samples, strict=True))
-    enough = time.monotonic() + _TURNS_TIME
-    for _ in range(_MOST_TURNS if case.timed else 1):
+    start = time.monotonic()
+    for limit in _TURN_LIMITS if case.timed else [0.0]:
         for player, taken in turns:
             taken.append(player.ask("sample", number))
-        if time.monotonic() > enough or any(player.outcome for player in players):
+        if time.monotonic() - start >= limit or any(player.outcome for player in players):
             break
     for player in players:
         player.end()
-    return number, samples
+    return number, [min(taken) for taken in samples if None not in taken]

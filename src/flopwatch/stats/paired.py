@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-FALSE_ALARMS = 0.05
+RISK = 0.05
 """The most that the chance of any false alarm may be, over all cases and looks."""
 LOOKS = (5, 8, 12, 16, 22, 30, 42, 60)
 """The numbers of pairs at which a case may be decided."""
@@ -24,11 +24,6 @@ class Interval:
     centre: float
     low: float
     high: float
-
-
-def look_level(cases: int) -> float:
-    """Share the false alarms among the cases, the looks, and a last look if time runs out."""
-    return FALSE_ALARMS / (max(1, cases) * (len(LOOKS) + 1))
 
 
 def log_ratio(base: float, head: float) -> float:
@@ -49,25 +44,33 @@ def interval(ratios: Sequence[float], level: float) -> Interval:
         return Interval(centre, -math.inf, math.inf)
     # Among discrete values all the kept ones may tie, and that is no proof of certainty.
     spread = np.clip(values, kept[0], kept[-1]) if kept[0] < kept[-1] else values
-    error = math.sqrt(
-        count * (count - 1) * spread.var(ddof=1) / (len(kept) * (len(kept) - 1)) / count
-    )
+    error = math.sqrt(count * spread.var() / (len(kept) * (len(kept) - 1)))
     half = float(stdtrit(len(kept) - 1, 1 - level / 2)) * error
     return Interval(centre, centre - half, centre + half)
 
 
-def decide(found: Interval, threshold: float) -> Decision:
-    """`threshold` is the smallest change that matters, such as 0.02."""
+def decide(ratios: Sequence[float], cases: int, threshold: float) -> tuple[Decision, Interval]:
+    """Return the decision, and the interval that it rests on.
+
+    `threshold` is the smallest change that matters, such as 0.02. An alarm takes an interval that
+    is corrected for the looks and the cases. "same" is no alarm: its risk is that of missing this
+    one case's change, so its interval is corrected for the looks alone.
+    """
     upper, lower = math.log1p(threshold), math.log1p(-threshold)
-    if found.low > 0 and found.centre > upper:
-        return "above"
-    if found.high < 0 and found.centre < lower:
-        return "below"
-    return "same" if lower <= found.low and found.high <= upper else "inconclusive"
+    level = RISK / (len(LOOKS) + 1)  # there is one more look if time runs out
+    wide = interval(ratios, level / cases)
+    if wide.low > 0 and wide.centre > upper:
+        return "above", wide
+    if wide.high < 0 and wide.centre < lower:
+        return "below", wide
+    narrow = interval(ratios, level)
+    if lower <= narrow.low and narrow.high <= upper:
+        return "same", narrow
+    return "inconclusive", wide
 
 
-def is_done(ratios: Sequence[float], level: float, threshold: float) -> bool:
+def is_done(ratios: Sequence[float], cases: int, threshold: float) -> bool:
     """Say whether sampling stops here: at a look that decides, or at the last one."""
     if len(ratios) not in LOOKS:
         return False
-    return len(ratios) == LOOKS[-1] or decide(interval(ratios, level), threshold) != "inconclusive"
+    return len(ratios) == LOOKS[-1] or decide(ratios, cases, threshold)[0] != "inconclusive"
