@@ -1,0 +1,169 @@
+"""`flopwatch compare` beside `asv continuous`, both with their defaults."""
+
+import argparse
+import contextlib
+import json
+import random
+import re
+import statistics
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evaluation.asv_run import arithmetic_under_1_ms
+from evaluation.workspace import CPU_DEVICES, ROOT, Workspace
+from flopwatch.progress import notice
+from flopwatch.report.document import Format, Table, show
+
+KINDS = ["add", "sqrt", "sum", "sort", "temporaries", "threaded_gemm", "loop", "dict", "json", "regex", "multiply", "exp", "cumsum", "argmax", "cast", "fft", "threaded_sgemm", "sorted", "counter", "crc"]
+PLANTED = (110, 110, 110, 105, 105, 95, 95, 103, 103, 103, 103, 103)
+PYPROJECT = """
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+[project]
+name = "subject"
+version = "1"
+[tool.hatch.build.targets.wheel]
+only-include = ["subject.py"]
+"""
+NEIGHBOUR = "import numpy as np\na = np.ones(1 << 22)\nwhile True: a += 1; sum(range(100_000))"
+
+
+@dataclass
+class Score:
+    """`found` and `planted` count by the size of the change, in percent."""
+
+    found: Counter[int] = field(default_factory=Counter)
+    planted: Counter[int] = field(default_factory=Counter)
+    unchanged: Counter[str] = field(default_factory=Counter)
+    alarmed: list[bool] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+
+    def add(self, verdicts: Mapping[str, str], changes: Mapping[str, int], seconds: float) -> None:
+        self.seconds.append(seconds)
+        unchanged = Counter(verdicts.get(name, "same") for name in changes if not changes[name])
+        self.unchanged += unchanged
+        self.alarmed.append(bool(unchanged["slower"] + unchanged["faster"]))
+        for name, change in changes.items():
+            if change:
+                self.planted[abs(change)] += 1
+                self.found[abs(change)] += verdicts.get(name) == (
+                    "slower" if change > 0 else "faster"
+                )
+
+    def cells(self) -> list[str]:
+        total = self.unchanged.total()
+        return [
+            *(
+                f"{self.found[n]} of {self.planted[n]}" if self.planted[n] else ""
+                for n in (10, 5, 3)
+            ),
+            f"{sum(self.alarmed)} of {len(self.alarmed)}" if total else "",
+            f"{self.unchanged['inconclusive'] / total:.1%}" if total else "",
+            f"{statistics.median(self.seconds):.0f} s",
+        ]
+
+
+def flopwatch(space: Workspace, *args: str) -> tuple[dict[str, str], float]:
+    done = space.run("flopwatch", "compare", *args, "--format=json", statuses=(0, 1))
+    (space.path / ".asv").mkdir(exist_ok=True)
+    (space.path / ".asv/last.json").write_text(done.output)
+    return {
+        case["name"]: case["verdict"] for case in json.loads(done.output)["cases"]
+    }, done.seconds
+
+
+def continuous(space: Workspace, *args: str) -> tuple[dict[str, str], float]:
+    done = space.run("asv", "continuous", *args, statuses=(0, 1))
+    rows = re.findall(r"^\| ([+-]) .*\| (\S.*?) *\|$", done.output, flags=re.MULTILINE)
+    return {name: "slower" if mark == "+" else "faster" for mark, name in rows}, done.seconds
+
+
+def plain_workspace() -> Workspace:
+    space = Workspace("compare", {"benchmarks": ROOT / "evaluation/planted"})
+    (space.path / "pyproject.toml").write_text(PYPROJECT)
+    ours = json.loads((ROOT / "asv.conf.json").read_text())
+    keys = ("version", "repo", "branches", "environment_type", "build_command", "install_command")
+    matrix = {"req": {"numpy": [np.__version__]}}
+    space.configure("asv", project="subject", matrix=matrix, **{key: ours[key] for key in keys})
+    space.run("asv", "machine", "--yes")
+    return space
+
+
+def plant(space: Workspace, seed: int, planted: bool) -> tuple[str, str, dict[str, int]]:
+    """Commit a base and a head. Return them, with each case's change in percent."""
+    rng = random.Random(seed)
+    names = [f"{kind}-{i}" for kind in KINDS for i in range(40 // len(KINDS))]
+    scales = {name: rng.uniform(1, 2) for name in names}
+    base = dict.fromkeys(names, 100)
+    head = base | dict(
+        zip(rng.sample(names, len(PLANTED)), PLANTED, strict=True) if planted else ()
+    )
+    commits = []
+    for turns in (base, head):
+        (space.path / "subject.py").write_text(f"SCALES = {scales}\nTURNS = {turns}\n")
+        commits.append(space.commit())
+    return commits[0], commits[1], {f"cases.Work.time_it({n!r})": head[n] - 100 for n in names}
+
+
+@contextlib.contextmanager
+def neighbour(busy: bool) -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", NEIGHBOUR if busy else ""]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--planted", type=int, default=5, help="runs with planted changes")
+    parser.add_argument("--identical", type=int, default=20, help="runs on identical code")
+    parser.add_argument("--peer", type=int, default=2, help="runs of each kind for asv continuous")
+    parser.add_argument("--builtin", action=argparse.BooleanOptionalAction, default=True)
+    args = parser.parse_args()
+    scores: dict[tuple[str, str], Score] = defaultdict(Score)
+
+    def both(kind: str, space: Workspace, changes: Mapping[str, int], *words: str) -> None:
+        for tool, run in (("flopwatch", flopwatch), ("asv continuous", continuous)):
+            if run is flopwatch or len(scores[kind, "flopwatch"].seconds) <= args.peer:
+                verdicts, seconds = run(space, *words)
+                scores[kind, tool].add(verdicts, changes, seconds)
+                notice(f"{kind}, {tool}: {scores[kind, tool].cells()} after {seconds:.0f} s")
+
+    kinds = ["planted"] * args.planted + ["identical", "identical, busy"] * (args.identical // 2)
+    if kinds:
+        space = plain_workspace()
+        base, head, _ = plant(space, 0, planted=False)
+        for run in (flopwatch, continuous):  # make the environments
+            run(space, base, head, "-b", "loop-0")
+        for seed, kind in enumerate(kinds, args.seed):
+            base, head, changes = plant(space, seed, kind == "planted")
+            with neighbour("busy" in kind):
+                both(kind, space, changes, base, head)
+    if args.builtin:
+        space = Workspace.of_this_project("compare-builtin")
+        base = space.repeat_operations(20)
+        head = space.repeat_operations(20, add=22, sub=21)
+        selection = "-b", arithmetic_under_1_ms(CPU_DEVICES)
+        names, _ = flopwatch(
+            space, base, head, *selection, "--budget=10s"
+        )  # makes the environments
+        size = {"add": 10, "sub": 5, "mul": 0}
+        changes = {name: size[name.partition("time_")[2][:3]] for name in names}
+        both("built-in", space, changes, base, head, *selection)
+
+    header = ["suite", "tool", "10% found", "5% found", "3% found", "runs with a false alarm"]
+    header += ["unchanged, inconclusive", "wall time"]
+    rows = [[*key, *score.cells()] for key, score in scores.items()]
+    show(Format.TEXT, [Table(header, rows, right=range(2, 8))], None)
+
+
+if __name__ == "__main__":
+    main()
