@@ -19,7 +19,28 @@ from evaluation.workspace import CPU_DEVICES, ROOT, Workspace
 from flopwatch.progress import notice
 from flopwatch.report.document import Format, Table, show
 
-KINDS = ["add", "sqrt", "sum", "sort", "temporaries", "threaded_gemm", "loop", "dict", "json", "regex", "multiply", "exp", "cumsum", "argmax", "cast", "fft", "threaded_sgemm", "sorted", "counter", "crc"]
+KINDS = [
+    "add",
+    "sqrt",
+    "sum",
+    "sort",
+    "temporaries",
+    "threaded_gemm",
+    "loop",
+    "dict",
+    "json",
+    "regex",
+    "multiply",
+    "exp",
+    "cumsum",
+    "argmax",
+    "cast",
+    "fft",
+    "threaded_sgemm",
+    "sorted",
+    "counter",
+    "crc",
+]
 PLANTED = (110, 110, 110, 105, 105, 95, 95, 103, 103, 103, 103, 103)
 PYPROJECT = """
 [build-system]

@@ -1,4 +1,4 @@
-"""The default suite: its time and memory, and whether its numbers are those of other stopwatches."""
+"""The default suite: its time and memory, and its numbers beside other stopwatches."""
 
 import argparse
 import random

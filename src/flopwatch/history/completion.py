@@ -48,8 +48,9 @@ def completed_commit(log: Path, filters: Sequence[str]) -> str | None:
         stored = None
     if not log.exists():
         return stored
-    commit = None
-    for gist in _gists(log):
+    gists = _gists(log)
+    commit = stored if gists and all(gist.kind == "confirmation" for gist in gists) else None
+    for gist in gists:
         covers = not gist.filters or (filters and gist.filters.issuperset(filters))
         if gist.kind == "run" and gist.purpose == "history" and gist.finished and covers:
             commit = stored

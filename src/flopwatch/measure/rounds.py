@@ -78,10 +78,15 @@ class Rounds:
             return last
         samples = tuple(sample for part in parts for sample in part.samples)
         cpu = [part.cpu_seconds for part in parts if part.cpu_seconds is not None]
+        inside = [part.device_seconds for part in parts if part.device_seconds is not None]
+        value = statistics.median(samples)
         throttled = (p.clocks for p in parts if p.clocks and p.clocks.throttled_by)
         return replace(
             first,
-            value=statistics.median(samples),
+            value=value,
+            # The device's clock times other batches, each within its own wall time, so any
+            # excess over this one is noise.
+            device_seconds=min(statistics.median(inside), value) if inside else None,
             samples=samples,
             cpu_seconds=statistics.median(cpu) if cpu else None,
             error=max((part.error for part in parts if part.error is not None), default=None),

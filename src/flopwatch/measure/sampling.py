@@ -35,7 +35,10 @@ class Trial(Protocol):
         """Get ready for the batches that count."""
 
     def conclude(self, number: int, *, thorough: bool) -> CaseResult:
-        """Check what the batches did, and return all but their value."""
+        """Check what the batches did, and return all but their value.
+
+        Only a `thorough` conclusion reads the device's clock and derives the facts.
+        """
 
     def tear_down(self) -> None: ...
 

@@ -76,11 +76,11 @@ class Server:
             trial.tear_down()
 
     def measure(self, case: Case, plan: Plan, number: int) -> CaseResult:
-        """Take a case through one round. The first, with no `number` yet, is the thorough one."""
+        """Take a case through one round."""
         self.begin(case, plan, number)
         assert self._trial
         value = statistics.median(collect(self._trial, self._number))
-        return replace(self.end(thorough=not number), value=value, samples=(value,))
+        return replace(self.end(thorough=True), value=value, samples=(value,))
 
     def profile(self, case: Case, plan: Plan) -> bytes:
         """Return cProfile's record of one batch."""

@@ -16,7 +16,7 @@ _COMMENT_CELL = 150
 
 def show_comparison(comparison: Comparison, form: Format) -> None:
     blocks = list(comparison_blocks(comparison))
-    show(form, _shortened(blocks) if form is Format.MARKDOWN else blocks, _as_data(comparison))
+    show(form, shortened(blocks) if form is Format.MARKDOWN else blocks, _as_data(comparison))
 
 
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
@@ -77,7 +77,8 @@ def _row(each: CaseVerdict) -> tuple[str, ...]:
     return verdict, change, interval, before, after, each.case.name
 
 
-def _shortened(blocks: Sequence[Block]) -> Iterator[Block]:
+def shortened(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Cut the tables to what fits in a comment on a pull request."""
     for block in blocks:
         if not isinstance(block, Table):
             yield block
