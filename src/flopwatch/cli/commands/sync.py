@@ -1,0 +1,23 @@
+from typing import Annotated
+
+import typer
+
+from flopwatch.cli.options import ConfigOption
+from flopwatch.report.document import Format, show
+
+
+def command(
+    remote: Annotated[
+        str, typer.Option("--remote", metavar="NAME", help="The git remote that has the branch.")
+    ] = "origin",
+    no_push: Annotated[bool, typer.Option("--no-push", help="Only receive.")] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Merge this runner's results with the shared results branch, both ways."""
+    from flopwatch.asv_plugin.config import load_project
+    from flopwatch.github.actions import git_variables
+    from flopwatch.sync.run import report, sync
+
+    project = load_project(config)
+    outcome = sync(project, remote, git_variables(), push=not no_push)
+    show(Format.TEXT, report(outcome, f"{remote}/{project.settings.results_branch}"), None)

@@ -1,0 +1,1 @@
+"""What the workflows in .github do on GitHub."""

@@ -1,0 +1,75 @@
+"""Merge copies of a run log, of benchmarks.json and of machine.json."""
+
+import codecs
+import contextlib
+import itertools
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from flopwatch.history.entries import Removal
+from flopwatch.history.log import parse_line
+
+
+class _Frame(msgspec.Struct):
+    """All that is asked of a line, so that the entries of a newer flopwatch travel too."""
+
+    kind: Any = None
+    time: Any = None
+
+
+_DECODER = msgspec.json.Decoder(_Frame)
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A log's entries as they were written, each with its time. `damaged` has line numbers."""
+
+    times: Mapping[bytes, int]
+    removals: tuple[Removal, ...]
+    damaged: tuple[int, ...]
+
+    @classmethod
+    def parse(cls, data: bytes) -> "Lines":
+        times, removals, damaged = {}, [], []
+        for number, text in enumerate(data.split(b"\n"), 1):
+            if not (line := text.removeprefix(codecs.BOM_UTF8).strip()):
+                continue
+            try:
+                frame = _DECODER.decode(line)
+            except (ValueError, RecursionError):
+                damaged.append(number)
+                continue
+            times[line] = frame.time if isinstance(frame.time, int) else 0
+            with contextlib.suppress(ValueError):
+                if frame.kind == "removal" and isinstance(entry := parse_line(line), Removal):
+                    removals.append(entry)
+        return cls(times, tuple(removals), tuple(damaged))
+
+
+def merge_logs(copies: Iterable[Lines]) -> bytes:
+    """Return each entry once, in order of time."""
+    entries = {(time, line) for copy in copies for line, time in copy.times.items()}
+    return b"".join(line + b"\n" for _, line in sorted(entries))
+
+
+def merge_listings(
+    ours: Mapping[str, Any], theirs: Mapping[str, Any], base: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the union. These files hold no times, so a key is ours if it changed since `base`."""
+    changed = {
+        key: value
+        for key, value in ours.items()
+        if key not in base or json.dumps(value) != json.dumps(base[key])  # NaN is not NaN
+    }
+    return {**ours, **theirs, **changed}
+
+
+def set_aside(path: Path) -> Path:
+    """Move a damaged file to a name that nothing reads or overwrites, and return that."""
+    names = (path.with_name(f"{path.name}.damaged{n or ''}") for n in itertools.count())
+    return path.rename(next(name for name in names if not name.exists()))

@@ -1,0 +1,1 @@
+"""Share results between runners through a git branch."""

@@ -1,0 +1,3 @@
+from support.fleet import fleet
+
+__all__ = ["fleet"]
