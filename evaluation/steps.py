@@ -30,10 +30,12 @@ class _Setting:
 
 
 _SETTINGS = (
+    _Setting(15, 0.02),
     _Setting(30, 0.02),
     _Setting(100, 0.02),
     _Setting(100, 0.05),
     _Setting(500, 0.02),
+    _Setting(15, 0.02, noise=0.05),
     _Setting(100, 0.02, noise=0.05),
 )
 
@@ -115,7 +117,7 @@ def _grouping(seed: int) -> list[str]:
     ]
 
 
-def main(series: int = 2000, seed: int = 2027) -> None:
+def main(series: int = 1000, seed: int = 2027) -> None:
     rng = np.random.default_rng(seed)
     rows = [row for setting in _SETTINGS for row in _detection(setting, series, rng)]
     rows = [*sorted(rows, key=lambda row: row[0]), _grouping(seed)]

@@ -15,6 +15,7 @@ from flopwatch.stats.steps import RUN_OF_OUTLIERS
 _ALIKE = 0.7  # an outlier of this share of a jump's size counts against the jump
 _CROWD = 5  # series that jump in one run, beyond what any earlier run had, are believed
 _YOUNG = 8
+_ANY_SERIES = 0.02  # the chance that one or two outliers pass for a step anywhere on a runner
 
 
 class _Outliers:
@@ -47,8 +48,9 @@ def settled_shifts(traces: Sequence[Trace]) -> Iterator[Shift]:
             return True
         if crowds[shift.span[1], shift.size > 0] >= _CROWD + 1.5 * outliers.most_in_one_run:
             return True
+        chance = min(RUN_OF_OUTLIERS, _ANY_SERIES / len(traces) if shift.doubtful <= 2 else 1)
         own = np.count_nonzero(trace.distances >= _ALIKE * abs(shift.size)) / len(trace.runs)
-        return bool(max(own, outliers.rate(abs(shift.size))) ** shift.doubtful < RUN_OF_OUTLIERS)
+        return bool(max(own, outliers.rate(abs(shift.size))) ** shift.doubtful < chance)
 
     for trace in traces:
         shifts = [shift for shift in trace.shifts if stands(trace, shift)]

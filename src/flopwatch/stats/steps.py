@@ -138,7 +138,9 @@ def _prune(
         """Return the level and the variance of its estimate."""
         level = median(y[start:stop])
         scatter = 1.48 * median(np.abs(y[start:stop] - level))
-        return level, max(noise, scatter) ** 2 / (stop - start)
+        count = stop - start  # the scatter of a few points says little
+        variance = (_SHORTEST * noise**2 + count * scatter**2) / (_SHORTEST + count)
+        return level, max(noise**2, variance) / count
 
     @cache
     def verdict(start: int, split: int, stop: int) -> tuple[bool, float]:
@@ -146,8 +148,10 @@ def _prune(
         size = abs(after - before)
         moved = (y[start:stop] > (before + after) / 2) == (after > before)
         support = min((~moved[: split - start]).sum(), moved[split - start :].sum())
-        clear = size > critical * math.sqrt(left + right)
-        return bool(size >= smallest and clear and support >= shortest), size
+        error = math.sqrt(left + right)
+        # Among all windows of plain noise, the most extreme may just reach `smallest`.
+        clear = size > max(critical * error, smallest + error)
+        return bool(clear and support >= shortest), size
 
     while len(bounds) > 2:
         (holds, _), weakest = min(
