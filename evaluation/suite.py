@@ -18,10 +18,9 @@ from flopwatch.asv_plugin.local import local_suite
 from flopwatch.bundled import bundled
 from flopwatch.cases import select
 from flopwatch.devices import open_device
-from flopwatch.history import log
-from flopwatch.history.entries import Run
 from flopwatch.measure.plan import Plan
-from flopwatch.measure.rounds import measure
+from flopwatch.measure.rounds import Rounds, measure
+from flopwatch.progress import Progress
 from flopwatch.report import units
 from flopwatch.report.document import Format, Table, show
 
@@ -51,22 +50,28 @@ def peak_memory(action: Callable[[], object]) -> int:
 def whole_suite() -> Iterator[Row]:
     space = Workspace.of_this_project("suite")
     space.install(space.commit())
-
-    def last_run() -> dict[str, float]:
-        (path,) = space.path.glob(".asv/results-asv/*/*.jsonl")
-        run = log.read(path).entries[-1]
-        assert isinstance(run, Run)
-        return {c.name: c.value for c in run.cases if c.value and ".time_" in c.name}
-
     seconds = []
     memory = peak_memory(lambda: seconds.append(space.run("asv", "run").seconds))
-    together = last_run()
-    yield f"Default suite, {len(together)} timed cases", "under 300 s", f"{seconds[0]:.0f} s"
+    yield "The default suite in asv run", "under 300 s", f"{seconds[0]:.0f} s"
     yield "Its memory, all processes", "under 4 GB", units.metric(memory, "B")
+
+
+def alone_and_together() -> Iterator[Row]:
+    """The rounds of the suite and of the lone cases alternate, since the machine drifts."""
+    launch, cases = local_suite(bundled("benchmarks"))
+    suite = Rounds(launch, cases, Plan())
+    with Progress("The suite", suite.total) as progress:
+        suite.run_round(progress)
+        timed = [c for c in cases if c.timed and (found := suite.result(c)) and found.value]
+        lone = {c: Rounds(launch, [c], Plan()) for c in random.Random(1).sample(timed, ALONE)}
+        for _ in range(suite.total):
+            for rounds in (*lone.values(), suite):
+                rounds.run_round(progress)
     gaps = []
-    for name in random.Random(0).sample(sorted(together), ALONE):
-        space.run("asv", "run", "-b", re.escape(name))
-        gaps.append(abs(last_run()[name] / together[name] - 1))
+    for case, rounds in lone.items():
+        alone, together = rounds.result(case), suite.result(case)
+        assert alone and alone.value and together and together.value
+        gaps.append(abs(alone.value / together.value - 1))
     median = f"{statistics.median(gaps):.1%}"
     yield f"A case alone against in the suite, median of {ALONE}", "under 5%", median
 
@@ -111,7 +116,7 @@ def other_stopwatches() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {"suite": whole_suite, "stopwatches": other_stopwatches}
+    parts = {"suite": whole_suite, "alone": alone_and_together, "stopwatches": other_stopwatches}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only

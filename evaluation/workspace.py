@@ -89,18 +89,25 @@ class Workspace:
             (self.path / file).write_text(text)
         return self.commit()
 
-    def run(self, program: str, *args: str, statuses: tuple[int, ...] = (0,)) -> Done:
-        start = time.perf_counter()
-        done = subprocess.run(
+    def start(
+        self, program: str, *args: str, marks: dict[str, str] | None = None
+    ) -> subprocess.Popen[str]:
+        return subprocess.Popen(
             [Path(sys.executable).with_name(program), *args],
             cwd=self.path,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
-            env={**os.environ, "HOME": str(SCRATCH), **_HOME_FOLDERS},
+            env={**os.environ, "HOME": str(SCRATCH), **_HOME_FOLDERS, **(marks or {})},
         )
-        if done.returncode not in statuses:
-            raise SystemExit(f"{program} {' '.join(args)} failed:\n{done.stdout}{done.stderr}")
-        return Done(time.perf_counter() - start, done.stdout)
+
+    def run(self, program: str, *args: str, statuses: tuple[int, ...] = (0,)) -> Done:
+        start = time.perf_counter()
+        process = self.start(program, *args)
+        output, errors = process.communicate()
+        if process.returncode not in statuses:
+            raise SystemExit(f"{program} {' '.join(args)} failed:\n{output}{errors}")
+        return Done(time.perf_counter() - start, output)
 
     def install(self, commit: str) -> None:
         """Build and install a commit, so that a run's time leaves that out."""

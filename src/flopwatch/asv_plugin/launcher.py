@@ -6,7 +6,7 @@ the host's copy win, with the few modules that it needs, and nothing else of the
 
 import sys
 
-if not sys.flags.safe_path:
+if not getattr(sys.flags, "safe_path", False):  # plain suites may still run on Python 3.10
     del sys.path[0]  # this folder
 
 import gc

@@ -1,7 +1,6 @@
 """Read and write asv's files so that nothing stored is ever lost."""
 
 import functools
-import itertools
 import json
 import math
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from asv.console import log
 from flopwatch.files import write_atomically
 from flopwatch.history import log as run_log
 from flopwatch.history.entries import Removal
+from flopwatch.history.merge import set_aside
 from flopwatch.history.result_file import read_result
 from flopwatch.history.stored_json import Damaged, read_object
 
@@ -26,9 +26,7 @@ def _warn_once(message: str) -> None:
 
 
 def _set_aside(path: Path, reason: object) -> None:
-    names = (path.with_name(f"{path.name}.damaged{n or ''}") for n in itertools.count())
-    kept = path.rename(next(name for name in names if not name.exists()))
-    log.warning(f"{path}: {reason}; kept as {kept.name}")
+    log.warning(f"{path}: {reason}; kept as {set_aside(path).name}")
 
 
 def write_json(
