@@ -18,6 +18,7 @@ test: .venv/full
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	@sh scripts/lint.sh
 	$(BIN)/pytest --numprocesses 2
 
 test-gpu: .venv/gpu

@@ -1,0 +1,122 @@
+# One runner's share of flopwatch-track.yml.
+name: flopwatch runner
+
+on:
+  workflow_call:
+    inputs:
+      runner:
+        description: The runner's label, which is also its name in the results.
+        type: string
+        required: true
+
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+    working-directory: "."
+
+jobs:
+  measure:
+    name: measure
+    runs-on: ${{ inputs.runner }}
+    timeout-minutes: 350
+    # A waiting job gives way to a newer one, which takes over its commits.
+    concurrency: flopwatch-runner-${{ inputs.runner }}
+    permissions:
+      contents: write # push the results branch
+    env:
+      FLOPWATCH_MACHINE: ${{ inputs.runner }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          clean: false # keep the environments, and any results that could not be pushed
+          persist-credentials: false
+      - uses: ./.github/actions/flopwatch # zizmor: ignore[self-repository]
+        with:
+          drivers: true
+      - name: Fetch the results
+        id: fetch
+        run: flopwatch sync --no-push
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+      - name: Measure what is new
+        timeout-minutes: 200
+        run: flopwatch track --time-limit 2h ${NIGHTLY:+--nightly}
+        env:
+          NIGHTLY: ${{ github.event_name == 'schedule' && 'yes' || '' }}
+      - name: Confirm this runner's events
+        if: ${{ !cancelled() && steps.fetch.outcome == 'success' }}
+        timeout-minutes: 120
+        # Status 1 is an open regression. That gets an issue, and must not fail every later run.
+        run: flopwatch regressions --confirm --format markdown >> "$GITHUB_STEP_SUMMARY" || test $? = 1
+      - name: Share the results
+        if: always() && steps.fetch.outcome == 'success'
+        run: flopwatch sync
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+
+  site:
+    name: site
+    needs: measure
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    concurrency: flopwatch-site
+    permissions:
+      contents: read
+      pages: write # publish the site
+      id-token: write # prove to Pages where the site came from
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    outputs:
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.ref }} # its newest commit, which other runners may have measured
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: ./.github/actions/flopwatch # zizmor: ignore[self-repository]
+      - name: Build the site
+        run: |
+          flopwatch sync --no-push
+          flopwatch site --out "$RUNNER_TEMP/site"
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+      - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
+        with:
+          name: site-${{ inputs.runner }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/site
+      - id: deploy
+        uses: actions/deploy-pages@cd2ce8fcbc39b97be8ca5fce6e763baed58fa128 # v5.0.0
+        with:
+          artifact_name: site-${{ inputs.runner }}-${{ github.run_attempt }}
+
+  issues:
+    name: issues
+    needs: site
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    # One at a time, or two could each open the same issue.
+    concurrency: flopwatch-issues
+    permissions:
+      contents: read
+      issues: write # report confirmed events
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.ref }}
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: ./.github/actions/flopwatch # zizmor: ignore[self-repository]
+      - name: Open an issue for each confirmed event
+        run: |
+          flopwatch sync --no-push
+          flopwatch github issues
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          FLOPWATCH_SITE_URL: ${{ needs.site.outputs.url }}

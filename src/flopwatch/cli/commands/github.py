@@ -1,0 +1,41 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flopwatch.cli.options import ConfigOption
+from flopwatch.report.document import printable
+
+
+class Step(StrEnum):
+    COMPARE = "compare"
+    COMMENT = "comment"
+    ISSUES = "issues"
+
+
+def command(step: Annotated[Step, typer.Argument()], config: ConfigOption = None) -> None:
+    """Run a step of the GitHub workflows.
+
+    compare judges a pull request against its merge base, comment posts that verdict, and issues
+    opens one issue for each confirmed event.
+    """
+    from flopwatch.github.actions import variable
+
+    if step is Step.ISSUES:
+        from flopwatch.analysis.findings import analyse_project
+        from flopwatch.asv_plugin.config import load_project
+        from flopwatch.github.issues import open_issues
+
+        for line in open_issues(analyse_project(load_project(config))):
+            print(printable(line))
+        return
+    report = Path(variable("RUNNER_TEMP"), "flopwatch-report", "report.json")
+    if step is Step.COMMENT:
+        from flopwatch.github.comments import comment
+
+        print(printable(comment(report)))
+    else:
+        from flopwatch.github.pulls import compare_pull
+
+        raise typer.Exit(compare_pull(config, report))

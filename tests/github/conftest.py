@@ -1,0 +1,4 @@
+from support.github import github
+from support.history import stored
+
+__all__ = ["github", "stored"]

@@ -1,0 +1,134 @@
+"""The workflows' steps in order, against a bare remote whose default branch is `trunk`."""
+
+import json
+
+import pytest
+from support.fleet import BRANCH
+from support.github import REPOSITORY
+from support.workflows import Actions, fill, load
+
+from flopwatch.git import git
+from flopwatch.history import log
+
+
+@pytest.fixture
+def actions(repo, github, tmp_path):
+    repo.configure(branches=["trunk"])
+    repo.write(
+        "benchmarks/arrays.py",
+        """
+        import tiny
+
+        def track_turns():
+            assert not tiny.OFFSET
+            return 1000 * tiny.TURNS
+        """,
+    )
+    repo.commit()
+    remote = tmp_path / "remote.git"
+    git(tmp_path, "clone", "-q", "--bare", str(repo.path), str(remote))
+    repo.git("remote", "add", "origin", str(remote))
+    return Actions(tmp_path, remote, down=["unplugged"])
+
+
+def results(jobs):
+    return {name: job.result for name, job in jobs.items()}
+
+
+def entries(actions, commit):
+    names = git(actions.remote, "ls-tree", "-r", "--name-only", BRANCH).splitlines()
+    (name,) = (name for name in names if f"/{commit[:8]}-" in name and name.endswith(".jsonl"))
+    return log.parse(git(actions.remote, "show", f"{BRANCH}:{name}").encode()).entries
+
+
+def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actions):
+    fine = {"measure": "success", "site": "success", "issues": "success"}
+    assert not actions.trigger("track", "push", ref="refs/heads/feature")
+    jobs = actions.trigger("track", "push")["ubuntu-latest"]
+    assert results(jobs) == fine, [job.log for job in jobs.values()]
+    assert (actions.site / "index.html").exists() and not github.issues
+
+    actions.variables["FLOPWATCH_RUNNERS"] = '["unplugged", "ubuntu-latest"]'
+    repo.commit(), repo.commit()
+    slow = repo.commit("<b>Speed up</b> | @team $(exit 1)", TURNS=2)
+    head = repo.commit()
+    repo.git("push", "-q", "origin", "trunk")
+    jobs = actions.trigger("track", "push")["ubuntu-latest"]
+    assert results(jobs) == fine, [job.log for job in jobs.values()]
+    (issue,) = github.issues
+    assert slow[:8] in issue["title"] and "code, confirmed" in jobs["measure"].summary
+    assert "<b>" not in issue["body"] and "@team" not in issue["body"]
+    assert "https://example.com/project/#benchmarks?" in issue["body"]
+
+    issue["state"] = "closed"
+    jobs = actions.trigger("track", "schedule", {"repository": None})["ubuntu-latest"]
+    assert results(jobs) == fine and len(github.issues) == 1
+    assert [run.purpose for run in entries(actions, head)] == ["history", "nightly"]
+
+
+def test_a_runner_that_fails_still_shares_and_publishes(repo, actions):
+    broken = repo.commit(OFFSET=1)
+    repo.git("push", "-q", "origin", "trunk")
+    jobs = actions.trigger("track", "push")["ubuntu-latest"]
+    assert results(jobs) == {"measure": "failure", "site": "success", "issues": "success"}
+    assert entries(actions, broken)[0].cases[0].status == "failed"
+
+
+def test_a_forks_pull_request_gets_one_comment_and_our_runner_only_when_allowed(
+    repo, github, actions
+):
+    def finish(**run):
+        own = {"conclusion": "failure", "head_repository": {"id": 2}, "html_url": "https://run"}
+        job = actions.trigger("comment", "workflow_run", {"workflow_run": own | run})["comment"]
+        assert job.result == "success", job.log
+
+    actions.variables["FLOPWATCH_RUNNERS"] = '["gpu"]'
+    base = repo.git("rev-parse", "HEAD")
+    repo.git("checkout", "-q", "-b", "fork")
+    slow = repo.commit(TURNS=2)
+    repo.git("checkout", "-q", "trunk")
+    repo.commit("the default branch moves on")
+    repo.git("push", "-q", "origin", "trunk", "fork:refs/pull/7/head", "fork:refs/pull/7/merge")
+    event = {"pull_request": github.pull(7, slow)}
+    job = actions.trigger("compare", "pull_request", event, "refs/pull/7/merge")["compare"]
+    assert (job.runner, job.result) == ("ubuntu-latest", "failure"), job.log
+    assert "write" not in job.permissions.values()
+    assert "1 slower" in job.summary and f"From {base[:8]} to {slow[:8]}" in job.summary
+    finish(event="pull_request", head_sha=slow, display_title="Anything")
+    assert job.summary in github.comments[0]["body"]
+
+    repo.git("checkout", "-q", "fork")
+    mended = repo.commit(TURNS=1)
+    repo.git("push", "-q", "origin", "fork:refs/pull/7/head")
+    github.pull(7, mended)
+    for commit, words in [
+        (slow, "not at the allowed"),
+        (mended[:8], "40 digits"),
+        (mended, "Pass"),
+    ]:
+        inputs = {"pull": "7", "commit": commit}
+        job = actions.trigger("compare", "workflow_dispatch", {"inputs": inputs})["compare"]
+        assert job.runner == "gpu" and words in job.log
+    title = fill(load(".github/workflows/flopwatch-compare.yml")["run-name"], {"inputs": inputs})
+    finish(event="workflow_dispatch", head_sha=base, display_title=title)
+    (comment,) = github.comments
+    assert "Pass: 1 same" in comment["body"] and "on gpu" in comment["body"]
+
+
+@pytest.mark.parametrize(
+    ("source", "runners", "expected"),
+    [
+        ({"full_name": REPOSITORY}, ["gpu", "other"], "gpu"),
+        ({"full_name": REPOSITORY}, None, "ubuntu-latest"),
+        ({"full_name": "fork/project"}, ["gpu"], "ubuntu-latest"),
+        (None, ["gpu"], "ubuntu-latest"),
+    ],
+)
+def test_where_a_pull_request_runs(source, runners, expected):
+    event = {"pull_request": {"head": {"repo": source}}}
+    context = {
+        "github": {"event_name": "pull_request", "repository": REPOSITORY, "event": event},
+        "vars": {"FLOPWATCH_RUNNERS": runners and json.dumps(runners)},
+    }
+    job = load(".github/workflows/flopwatch-compare.yml")["jobs"]["compare"]
+    assert fill(job["runs-on"], context) == expected
