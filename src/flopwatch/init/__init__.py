@@ -1,0 +1,1 @@
+"""Add tracking to a repository."""
