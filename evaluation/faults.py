@@ -1,4 +1,4 @@
-"""Kill `flopwatch track` and `asv run` at random moments, and look for anything lost or left over."""
+"""Kill `flopwatch track` and `asv run` at random moments, and count what is lost or left."""
 
 import argparse
 import json

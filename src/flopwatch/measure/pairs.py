@@ -41,6 +41,7 @@ class Pairs:
         self._is_done = is_done
         self._budget = budget
         self._deadline = time.monotonic() + budget
+        self._trying = 0.0
         self._progress = Progress("Comparing", len(cases))
 
     def run(self) -> None:
@@ -54,21 +55,26 @@ class Pairs:
     def _due(self) -> list[Tally]:
         """Share the time fairly: a slow case waits while quicker ones are undecided."""
         waiting = [tally for tally in self.tallies if not tally.done]
-        usual = statistics.median_low([tally.seconds for tally in waiting] or [0])
+        usual = statistics.median_low([tally.seconds for tally in waiting if tally.seconds] or [0])
         allowance = max(3 * usual, self._budget / len(self.tallies))
         due = [tally for tally in waiting if tally.seconds <= allowance]
         random.shuffle(due)
         return due
 
     def _run_pair(self, due: list[Tally]) -> None:
+        self._trying = 0.0
         shared: dict[str | None, list[Tally]] = defaultdict(list)
         for tally in due:
             if not tally.alone:
                 shared[tally.case.device].append(tally)
         self._run_groups(list(shared.values()))
         for tally in due:
-            if tally.alone:
+            if tally.alone and not self._must_wait(tally):
                 self._run_groups([[tally]])
+
+    def _must_wait(self, tally: Tally) -> bool:
+        """In a long suite, first tries must leave time for the quick cases to be decided."""
+        return not tally.seconds and self._trying > self._budget / 8
 
     def _run_groups(self, groups: list[list[Tally]]) -> None:
         """Start two processes for each group. They start side by side, while nothing is timed."""
@@ -84,7 +90,8 @@ class Pairs:
                 player.await_start()
             for group, team in zip(groups, teams, strict=True):
                 for tally in group:
-                    self._take(tally, team)
+                    if not self._must_wait(tally):
+                        self._take(tally, team)
                 for player in team.values():
                     player.close()
 
@@ -96,7 +103,9 @@ class Pairs:
         self._progress.update(done, f"{len(self.tallies) - done} undecided")
         order = random.sample([0, 1], 2)
         tally.number, values = take_turns(tally.case, [team[i] for i in order], tally.number)
-        tally.seconds += time.monotonic() - start
+        took = time.monotonic() - start
+        self._trying += 0 if tally.seconds else took
+        tally.seconds += took
         outcomes = team[0].outcome, team[1].outcome
         statuses = {outcome.status for outcome in outcomes if outcome}
         if "failed" in statuses and not (tally.case.device or tally.alone):

@@ -7,6 +7,7 @@ from typing import get_args
 
 from flopwatch.report import units
 from flopwatch.report.document import Block, Format, Heading, Table, show
+from flopwatch.stats.paired import LOOKS
 from flopwatch.verdicts import CaseVerdict, Comparison, Verdict
 
 # A comment on GitHub holds 65,536 characters.
@@ -42,11 +43,13 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if broken := by_verdict["failed"] + by_verdict["vanished"]:
         yield _reasons(sorted(broken, key=lambda c: not c.fails_gate))
     accuracy_alone = [each for each in by_verdict["same"] if each.accuracy]
-    undecided = [each for each in by_verdict["inconclusive"] if each.pairs]
+    undecided = [each for each in by_verdict["inconclusive"] if each.pairs >= LOOKS[0]]
     for group in (by_verdict["slower"], by_verdict["faster"], accuracy_alone, undecided):
         if group:
             header = "verdict", "change", "interval", "before", "after", "case"
             yield Table(header, [_row(each) for each in group], right=(1, 3, 4))
+    if early := len(by_verdict["inconclusive"]) - len(undecided):
+        yield f"Time ran out before {units.counted(early, 'case')} had an interval."
     if unmeasured := by_verdict["new"] + by_verdict["skipped"] * (comparison.status == 2):
         yield _reasons(unmeasured)
 
@@ -66,7 +69,7 @@ def _row(each: CaseVerdict) -> tuple[str, ...]:
     verdict: str = each.verdict
     if each.accuracy:
         verdict += f", and {each.accuracy} ({each.base_error:.1e} to {each.head_error:.1e})"
-    interval = "too few pairs" if each.ratio else ""
+    interval = ""
     if each.low is not None and each.high is not None:
         interval = f"{units.change(each.low)} to {units.change(each.high)}"
     before, after = (
