@@ -181,15 +181,15 @@ function comparedTable(rows) {
         value: (row) => row.name,
         show: (row) => h("a", { href: link(row) || null }, dottedName(row.name)),
       },
-      { title: "A", number: true, value: (row) => row.a, show: (row) => quantity(row.a, row.unit) },
-      { title: "B", number: true, value: (row) => row.b, show: (row) => quantity(row.b, row.unit) },
-      { title: "Unit", csvOnly: true, value: (row) => row.unit },
       {
         title: "B over A",
         number: true,
         value: (row) => row.ratio,
         show: (row) => h("strong", {}, change(row.ratio)),
       },
+      { title: "A", number: true, value: (row) => row.a, show: (row) => quantity(row.a, row.unit) },
+      { title: "B", number: true, value: (row) => row.b, show: (row) => quantity(row.b, row.unit) },
+      { title: "Unit", csvOnly: true, value: (row) => row.unit },
       {
         title: "Outcome",
         value: (row) => row.outcome,

@@ -120,13 +120,13 @@ function historyChart(timeline, lines, settings, found) {
       ],
       series: [
         {},
-        ...traces.map(({ line, old }) => ({
+        ...traces.map(({ line, old, dots }) => ({
           stroke: line.colour,
           dash: line.dash.map((length) => length * devicePixelRatio),
           width: 1.6,
           alpha: old ? 0.45 : 1,
           spanGaps: true,
-          points: { size: 5, fill: line.colour, space: 12 },
+          points: { size: 5, fill: line.colour, space: dots.length < 10 ? 0 : 12 },
         })),
         ...traces.map(({ line }) => ({
           stroke: line.colour,

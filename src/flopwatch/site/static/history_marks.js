@@ -10,9 +10,14 @@
 function landmarks(timeline, traces, places) {
   const runners = new Set(traces.map((trace) => trace.line.runner));
   /** @type {Landmark[]} */
-  const marks = traces
-    .filter((trace) => trace.edited && trace.dots.length)
-    .map((trace) => ({ x: trace.dots[0].x, label: "benchmark edited", tone: "accent" }));
+  const marks = [];
+  traces.forEach(({ edited, dots }, i) => {
+    if (!edited || !dots.length) return;
+    // The new version may have been run on old commits too.
+    const end = traces[i - 1].dots.at(-1)?.x ?? -Infinity;
+    const { x } = dots.find((dot) => dot.x > end) ?? dots[0];
+    marks.push({ x, label: "benchmark edited", tone: "accent" });
+  });
   timeline.runs.forEach((run, i) => {
     const { tags } = timeline.commits[run.commit];
     if (run.changes.length && runners.has(run.runner))
