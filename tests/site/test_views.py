@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from playwright.sync_api import expect
 from support.history import noisy
 
+from flopwatch.records import Ceilings, DeviceInfo
 from flopwatch.site.build import publish_project
 
 CHART = "#benchmarks?name=ops.time_add"
@@ -175,3 +176,14 @@ def test_markup_in_any_name_stays_text(visit, stored):
     assert markup in entry.findtext("{*}title")
     page.goto(f"{html.as_uri()}/{entry.find('{*}link').get('href')}")
     expect(page.locator(".readout")).to_contain_text(markup)
+
+
+def test_a_rerun_of_some_cases_leaves_the_other_cases_and_ceilings(visit, stored):
+    stored.listing({"time_a": {"param_names": ["device", "size"]}})
+    for hours, (size, dtype) in enumerate([(10, "float32"), (20, "float64")]):
+        device = DeviceInfo("numpy", ceilings=Ceilings(None, {dtype: 1e9}))
+        stored.run(0, {f"time_a('numpy', {size})": 1.0}, hours=hours, devices=(device,))
+    page = visit(publish_project(stored.project()).parent.as_uri(), "#devices")
+    expect(page.locator("dt")).to_have_text(["float32 ceiling", "float64 ceiling"])
+    page.get_by_text("Every size").click()
+    expect(page.locator("details tbody tr")).to_have_count(2)

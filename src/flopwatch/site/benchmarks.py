@@ -25,6 +25,13 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
     )
     runners = {runner: index for index, runner in enumerate(history.runs_of)}
 
+    regressed = {s.series for event in findings.events if event.is_open for s in event.shifts}
+
+    def interest(series: Series) -> tuple[bool, bool, int, float]:
+        """The list draws a case that regressed, or else the slowest with a long history."""
+        points = series.points
+        return series in findings.live, series in regressed, len(points) // 8, points["value"][-1]
+
     def line(series: Series) -> dict[str, object]:
         shifts = findings.shifts.get(series, [])
         return {
@@ -43,10 +50,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
             continue
         every = [series for found in cases for series in found]
         benchmark = every[0].case.benchmark
-        # The list shows the slowest case among the current ones.
-        shown = max(
-            every, key=lambda s: (s in findings.live, len(s.points) // 8, s.points["value"][-1])
-        )
+        shown = max(every, key=interest)
         details = [
             {**_case(found[0].case), "lines": store.put([line(series) for series in found])}
             for found in cases

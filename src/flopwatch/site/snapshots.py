@@ -1,7 +1,7 @@
 """All that a runner knew of a commit after each of its runs. Devices and Compare show these."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +41,15 @@ def snapshots(history: History, indices: list[int]) -> Iterator[Snapshot]:
                 {k: v for k, v in {**last.skipped, **run.skipped}.items() if k not in worked},
                 {k: v for k, v in {**last.failed, **run.failed}.items() if k not in worked},
                 {**last.facts, **run.facts},
-                {**last.devices, **devices},
+                {**last.devices, **{k: _over(last.devices.get(k), v) for k, v in devices.items()}},
             )
         yield last
+
+
+def _over(old: DeviceInfo | None, new: DeviceInfo) -> DeviceInfo:
+    """A run of a few cases measures the ceilings of only their dtypes."""
+    if old is None or old.ceilings is None:
+        return new
+    ceilings = new.ceilings or old.ceilings
+    rates = old.ceilings.flops_per_second | ceilings.flops_per_second
+    return replace(new, ceilings=replace(ceilings, flops_per_second=rates))
