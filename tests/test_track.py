@@ -1,6 +1,6 @@
 import os
 
-from support.repo import ADD
+from support.repo import ADD, Repo
 
 
 def test_head_first_then_what_is_new_then_nothing(repo):
@@ -71,3 +71,12 @@ def test_bad_arguments_are_explained(repo):
     ]:
         error = repo.flopwatch("track", *args, status=2).stderr
         assert words in error and "Traceback" not in error
+
+
+def test_a_shallow_clone_and_a_new_host_name_are_told_what_to_do(repo, tmp_path):
+    repo.commit()
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), str(tmp_path / "shallow"))
+    shallow = Repo(tmp_path / "shallow")
+    shallow.write(".asv/results/yesterday/machine.json", '{"machine": "yesterday", "version": 1}')
+    error = shallow.flopwatch("track", "HEAD~..HEAD", status=2).stderr
+    assert "git fetch --unshallow" in error and "set FLOPWATCH_MACHINE" in error

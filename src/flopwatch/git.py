@@ -7,6 +7,8 @@ from pathlib import Path
 
 from flopwatch.errors import UserError
 
+SHALLOW = "this clone is shallow, so run `git fetch --unshallow`"
+
 
 class GitError(UserError):
     """git failed. The message ends with what it printed."""
@@ -36,6 +38,9 @@ def resolve(repo: Path, revision: str) -> str:
     try:
         return git(repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     except GitError:
-        shallow = git(repo, "rev-parse", "--is-shallow-repository") == "true"
-        hint = "; this clone is shallow, so run `git fetch --unshallow`" if shallow else ""
+        hint = f"; {SHALLOW}" if is_shallow(repo) else ""
         raise UserError(f"unknown revision {revision}{hint}") from None
+
+
+def is_shallow(repo: Path) -> bool:
+    return git(repo, "rev-parse", "--is-shallow-repository") == "true"

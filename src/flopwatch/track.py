@@ -9,12 +9,14 @@ from flopwatch.asv_plugin.invocation import Invocation
 from flopwatch.asv_plugin.session import asv_session
 from flopwatch.asv_plugin.tracking import Runner
 from flopwatch.cases import selection_pattern
+from flopwatch.git import SHALLOW, is_shallow
 from flopwatch.history.completion import completed_commit, is_begun
 from flopwatch.history.log import log_path
 from flopwatch.measure.lock import machine_lock
 from flopwatch.progress import notice
 from flopwatch.report.document import Block, Format, Table, show
 from flopwatch.report.units import counted
+from flopwatch.settings import Project
 from flopwatch.site.build import publish_project
 
 _LISTED_FAILURES = 20
@@ -56,6 +58,7 @@ def track(
     done: list[Invocation] = []
     with asv_session(config) as (conf, project), machine_lock():
         runner = Runner(conf, project, machine)
+        _warn_of_blind_spots(project, runner.machine, named=machine is not None)
         todo = pending(runner, project.results_dir, span, patterns)
         tips = dict.fromkeys(commits[0] for commits in runner.branches())
         jobs = [(tip, runner.environments, True) for tip in tips if nightly and tip not in todo]
@@ -81,6 +84,14 @@ def track(
         return int("failed" in statuses or broken)
     # An old commit that cannot be built is tried again, but must not fail every later run.
     return 2 if statuses or any(span or commit in tips for commit, _, _ in jobs) else 0
+
+
+def _warn_of_blind_spots(project: Project, machine: str, *, named: bool) -> None:
+    if project.repo and (project.repo / ".git").exists() and is_shallow(project.repo):
+        notice(f"Older commits cannot be seen: {SHALLOW}.")
+    known = {path.parent.name for path in project.results_dir.glob("*/machine.json")}
+    if known and machine not in known and not named:
+        notice(f"{machine} is a new machine. If its host name changes, set FLOPWATCH_MACHINE.")
 
 
 def _summary(done: Sequence[Invocation]) -> list[Block]:
