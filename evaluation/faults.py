@@ -82,8 +82,10 @@ def main() -> None:
         else:
             commits.add(space.commit())
             process = space.start("flopwatch", "track", marks={MARK: "1"})
+        start = time.monotonic()
         try:
-            process.communicate(timeout=rng.uniform(0.1, span))
+            process.communicate(timeout=rng.uniform(0.1, 1.1 * span))
+            span = time.monotonic() - start
         except subprocess.TimeoutExpired:
             process.send_signal(rng.choice([signal.SIGKILL] * 2 + [signal.SIGTERM, signal.SIGINT]))
             process.communicate()
