@@ -66,7 +66,7 @@ def find_steps(y: Floats, smallest: float, spread: float = 0.0) -> Fit:
         rate = min((int(wild.sum()) + 0.3) / (n + 5), 0.5)
         shortest = max(_SHORTEST, math.ceil(math.log(RUN_OF_OUTLIERS / n, rate)))
         bounds = _propose(clean, noise * critical, smallest)
-        bounds = _prune(y, bounds, noise, critical, smallest, shortest)
+        bounds = _prune(y, clean, bounds, noise, critical, smallest, shortest)
 
     levels = [median(y[a:b]) for a, b in pairwise(bounds)]
     steps = []
@@ -129,28 +129,34 @@ def _propose(clean: Floats, limit: float, smallest: float) -> list[int]:
 
 
 def _prune(
-    y: Floats, bounds: list[int], noise: float, critical: float, smallest: float, shortest: int
+    y: Floats,
+    clean: Floats,
+    bounds: list[int],
+    noise: float,
+    critical: float,
+    smallest: float,
+    shortest: int,
 ) -> list[int]:
     """Drop the smallest of the steps that do not hold, until all hold."""
 
     @cache
-    def segment(start: int, stop: int) -> tuple[float, float]:
-        """Return the level and the variance of its estimate."""
-        level = median(y[start:stop])
-        scatter = 1.48 * median(np.abs(y[start:stop] - level))
+    def segment(start: int, stop: int) -> tuple[float, float, float]:
+        """Return the level, the mean without outliers, and that mean's variance."""
+        level, mean = median(y[start:stop]), float(clean[start:stop].mean())
+        scatter = 1.25 * float(np.abs(clean[start:stop] - mean).mean())
         count = stop - start  # the scatter of a few points says little
         variance = (_SHORTEST * noise**2 + count * scatter**2) / (_SHORTEST + count)
-        return level, max(noise**2, variance) / count
+        return level, mean, max(noise**2, variance) / count
 
     @cache
     def verdict(start: int, split: int, stop: int) -> tuple[bool, float]:
-        (before, left), (after, right) = segment(start, split), segment(split, stop)
+        (before, old, left), (after, new, right) = segment(start, split), segment(split, stop)
         size = abs(after - before)
         moved = (y[start:stop] > (before + after) / 2) == (after > before)
         support = min((~moved[: split - start]).sum(), moved[split - start :].sum())
         error = math.sqrt(left + right)
         # Among all windows of plain noise, the most extreme may just reach `smallest`.
-        clear = size > max(critical * error, smallest + error)
+        clear = abs(new - old) > critical * error and size > smallest + error
         return bool(clear and support >= shortest), size
 
     while len(bounds) > 2:
