@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := benchmarks/requirements.txt
 
-.PHONY: track install test test-gpu evaluate evaluate-gpu
+.PHONY: track install test test-gpu evaluate-gpu
 
 # Measure new commits and publish the site. asv installs the libraries in its own environment.
 track: .venv/base
