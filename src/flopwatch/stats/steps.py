@@ -56,6 +56,8 @@ def find_steps(y: Floats, smallest: float, spread: float = 0.0) -> Fit:
     noise = _noise(y, prior=max(spread, 0.4 * smallest, 1e-9))
     # Noise alone reaches sqrt(2 ln n) somewhere, and few points tell its size badly.
     critical = (1.5 + math.sqrt(2 * math.log(n))) * (1 + 2 / n)
+    # Where noise alone passes `smallest`, this is the only guard left, so it is stricter.
+    critical *= min(max(0.7 + 0.6 * noise / max(smallest, 1e-9), 1), 1.2)
 
     bounds, shortest = [0, n], _SHORTEST
     if n >= 2 * _SHORTEST:
