@@ -80,3 +80,23 @@ def test_a_shallow_clone_and_a_new_host_name_are_told_what_to_do(repo, tmp_path)
     shallow.write(".asv/results/yesterday/machine.json", '{"machine": "yesterday", "version": 1}')
     error = shallow.flopwatch("track", "HEAD~..HEAD", status=2).stderr
     assert "git fetch --unshallow" in error and "set FLOPWATCH_MACHINE" in error
+
+
+def test_a_mended_configuration_and_a_new_benchmark_are_picked_up(repo):
+    repo.configure(install_command=["python instal.py"])
+    repo.flopwatch("track", status=2)
+    repo.git("checkout", "asv.conf.json")
+    assert "3 measured" in repo.flopwatch("track").stdout
+
+    repo.write("benchmarks/more.py", "def track_more():\n    return 1 / 0")
+    repo.flopwatch("track", "-b", "more", status=1)
+    repo.write("benchmarks/more.py", "def track_more():\n    return 1")
+    assert "1 measured" in repo.flopwatch("track", "HEAD", "-b", "more").stdout
+
+
+def test_a_quick_look_at_an_old_commit_starts_no_backlog(repo):
+    repo.commit()
+    head = repo.commit()
+    repo.asv("run", f"{repo.first}^!", "--quick")
+    repo.flopwatch("track")
+    assert repo.measured() == {repo.first, head}

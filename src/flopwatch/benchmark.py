@@ -1,17 +1,18 @@
 """The base class of a benchmark that runs on devices."""
 
 import math
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 import numpy as np
 
 from flopwatch.arrays import HostArray, Shape, aligned, aligned_empty
-from flopwatch.cases import ERROR_UNIT
+from flopwatch.cases import ERROR_UNIT, PARAMS_RULE
 from flopwatch.devices.base import Device
-from flopwatch.errors import Skip
+from flopwatch.errors import Skip, WrongResult
 from flopwatch.records import Work
-from flopwatch.reference import Accuracy, Reference, check, poison
+from flopwatch.reference import Accuracy, Reference, check, fingerprint, poison
 
 METHOD_VERSION = 1
 """Part of every benchmark's version. Raise it when a change here would move measured times."""
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 
 def _needs_plugin() -> NoReturn:
+    if "FLOPWATCH_HOST" in os.environ:  # the plugin is on, and has passed this class over
+        raise TypeError(PARAMS_RULE)
     raise RuntimeError(
         'a DeviceBenchmark needs this line in asv.conf.json: "plugins": [".flopwatch.asv_plugin"]'
     )
@@ -110,6 +113,7 @@ class DeviceBenchmark:
         limit = self.device.info.largest_array
         if limit is not None and host.nbytes > limit:
             raise Skip(f"needs an array of {host.nbytes:,} bytes; the device allows {limit:,}")
+        self._uploaded.append(host)
         return self.device.upload(aligned(host))
 
     def output(self, shape: Shape, *, on_host: bool = False) -> Any:
@@ -122,6 +126,7 @@ class DeviceBenchmark:
             self._write = lambda values: np.copyto(host, values)
             return host
         array, device = self.upload(host), self.device
+        self._uploaded.pop()
         self._read = device.reader(array)
         self._write = lambda values: device.write(array, values)
         return array
@@ -139,6 +144,11 @@ class DeviceBenchmark:
         self.size = params[2]
         self.operation = operation
         self.rng = np.random.default_rng(0)
+        self._uploaded: list[HostArray] = []
+
+    def _seal(self) -> None:
+        """A CPU library works on the host's arrays themselves, which the reference reads later."""
+        self._fingerprints = list(map(fingerprint, self._uploaded))
 
     @classmethod
     def _operations(cls) -> list[str]:
@@ -155,6 +165,8 @@ class DeviceBenchmark:
     def _check(self) -> tuple[Accuracy, HostArray]:
         self.device.wait()
         output = self._read()
+        if self._fingerprints != list(map(fingerprint, self._uploaded)):
+            raise WrongResult("wrong result: the operation changed one of its inputs")
         declared = self.reference()
         if not isinstance(declared, list):
             declared = [declared if isinstance(declared, Reference) else Reference(declared)]
@@ -170,6 +182,7 @@ def error_tracker(params: Sequence[Sequence[object]], size: object) -> Callable[
             self.teardown(*case)
             self._attach(self.device, case, operation)
             self.setup(*case)
+            self._seal()
             self._poison()
             getattr(self, f"time_{operation}")(*case)
             errors.append(self._check()[0].error)

@@ -8,6 +8,7 @@ from flopwatch.errors import UserError
 
 ERROR_UNIT = "relative error"
 """The unit of a `track_error` benchmark."""
+PARAMS_RULE = "the params of a DeviceBenchmark start with lists of devices, dtype names and sizes"
 
 
 def case_name(benchmark: str, params: Sequence[str]) -> str:

@@ -45,7 +45,10 @@ def compare(
             both = {case.name: case for side in (before, after) for case in side.cases or ()}
             cases = select(both.values(), filters)
             judge = Judge(threshold, len(cases), project.settings.better)
-            sides = [side.side(cases, Path(scratch)) for side in (before, after)]
+            sides = (
+                before.side(cases, Path(scratch), after),
+                after.side(cases, Path(scratch), before),
+            )
             pairs = Pairs(sides, cases, judge.is_done, budget)
             pairs.run()
     versions = {
@@ -60,5 +63,6 @@ def compare(
         threshold=threshold,
         out_of_time=pairs.out_of_time,
         cases=tuple(map(judge.verdict, pairs.tallies)),
+        base_imports=before.cases is not None,
         libraries={name: pair for name, pair in versions.items() if pair[0] != pair[1]},
     )

@@ -39,6 +39,14 @@ def poison(array: HostArray) -> HostArray:
     return array
 
 
+def fingerprint(array: HostArray) -> tuple[int, bytes]:
+    """Tell cheaply whether an array has changed: a sum of all its bits, and a sample in order."""
+    flat = array.ravel()
+    bits = flat.view(np.uint8)
+    words = bits[: bits.size // 8 * 8].view(np.uint64)
+    return int(words.sum()), bits[-8:].tobytes() + flat[:: max(1, flat.size // 256)].tobytes()
+
+
 def check(output: HostArray, reference: Reference) -> Accuracy:
     """Return the largest relative error. Raise WrongResult if it is beyond the tolerance."""
     found = output.reshape(-1)

@@ -1,5 +1,6 @@
 """A project's configuration: asv's keys that flopwatch reads, and the "flopwatch" key."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -32,10 +33,16 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def parse_settings(value: object) -> Settings:
     try:
-        return msgspec.convert(value, Settings)
+        settings = msgspec.convert(value, Settings)
     except msgspec.ValidationError as error:
         known = ", ".join(Settings.__struct_fields__)
         raise UserError(f'the "flopwatch" settings are wrong: {error}. Keys: {known}') from None
+    for pattern in settings.better:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise UserError(f'"better": {pattern} is not a regular expression ({error})') from None
+    return settings
 
 
 @dataclass(frozen=True)

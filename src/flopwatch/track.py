@@ -10,7 +10,7 @@ from flopwatch.asv_plugin.session import asv_session
 from flopwatch.asv_plugin.tracking import Runner
 from flopwatch.cases import selection_pattern
 from flopwatch.git import SHALLOW, is_shallow
-from flopwatch.history.completion import completed_commit, is_begun
+from flopwatch.history.completion import Retry, completed_commit, is_begun
 from flopwatch.history.log import log_path
 from flopwatch.measure.lock import machine_lock
 from flopwatch.progress import notice
@@ -30,18 +30,17 @@ def pending(
     Without a range, each branch counts from the oldest commit that this machine has begun.
     """
     lines = [runner.commits(span)] if span else runner.branches()
-    needed: dict[str, list[str]] = {}
+    needed: dict[str, set[str]] = {}
     for commits in lines:
         for environment in runner.environments:
             logs = [log_path(results_dir, runner.machine, environment, c) for c in commits]
-            oldest = (i for i in reversed(range(len(logs))) if span or is_begun(logs[i]))
-            for commit, log in zip(commits[: next(oldest, 0) + 1], logs, strict=False):
-                if not completed_commit(log, patterns) and environment not in needed.get(
-                    commit, ()
-                ):
-                    needed.setdefault(commit, []).append(environment)
+            oldest = (i for i in reversed(range(len(logs))) if span or is_begun(logs[i], patterns))
+            for index, commit in enumerate(commits[: next(oldest, 0) + 1]):
+                retry = Retry.ANY_FAILURE if span else Retry.NOTHING if index else Retry.NO_VALUE
+                if not completed_commit(logs[index], patterns, retry):
+                    needed.setdefault(commit, set()).add(environment)
     depth = {commit: i for commits in lines for i, commit in enumerate(commits)}
-    return dict(sorted(needed.items(), key=lambda item: depth[item[0]]))
+    return {commit: sorted(needed[commit]) for commit in sorted(needed, key=depth.__getitem__)}
 
 
 def track(

@@ -56,12 +56,14 @@ class Comparison:
     out_of_time: bool
     cases: tuple[CaseVerdict, ...]
     libraries: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    base_imports: bool = True
 
     @property
     def status(self) -> int:
         if any(case.fails_gate for case in self.cases):
             return 1
-        return 0 if any(case.pairs or case.verdict == "new" for case in self.cases) else 2
+        only_new = self.base_imports and any(case.verdict == "new" for case in self.cases)
+        return 0 if only_new or any(case.pairs for case in self.cases) else 2
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Judge:
     def verdict(self, tally: Tally) -> CaseVerdict:
         case, (base, head) = tally.case, tally.outcomes
         if base is None or head is None:
-            return CaseVerdict(case, "inconclusive", "time ran out before its first pair")
+            return CaseVerdict(case, "inconclusive", tally.cut_short)
         if head.status == "failed":
             new = base.status != "failed"
             reason = head.reason if new else f"fails on the base too: {head.reason}"
@@ -88,7 +90,7 @@ class Judge:
         if head.status == "skipped":
             gone = base.status == "ok"
             return CaseVerdict(case, "vanished" if gone else "skipped", head.reason, gone)
-        if base.status != "ok":
+        if not tally.pairs:
             return CaseVerdict(case, "new", f"{base.status} on the base: {base.reason}")
 
         before, after = map(statistics.median, zip(*tally.pairs, strict=True))
@@ -108,6 +110,7 @@ class Judge:
         return CaseVerdict(
             case,
             verdict,
+            reason=tally.cut_short,
             fails_gate=verdict == "slower",
             ratio=ratio,
             low=low,

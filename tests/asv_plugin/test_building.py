@@ -59,9 +59,25 @@ def test_the_default_build_copes_with_a_dependency_and_with_older_commits(repo):
     assert repo.entries(packaged)[0].libraries["numpy"] == np.__version__
 
 
-def test_a_suite_with_bad_params_is_explained(repo):
+def test_a_suite_with_bad_params_fails_there_alone(repo):
     shutil.copy(repo.path / "benchmarks/arrays.py", repo.path / "benchmarks/bad.py")
     path = repo.path / "benchmarks/bad.py"
-    path.write_text(path.read_text().replace('["float32"], ', ""))
-    output = repo.asv("run", status=1)
-    assert "bad.Add.time_add: the params" in output and "Traceback" not in output
+    path.write_text(path.read_text().replace('["float32"]', "[float]"))
+    assert "the params of a DeviceBenchmark" in repo.asv("run", "--quick", status=2)
+    assert repo.row(repo.first)["result"][0] > 0
+
+
+def test_pins_beside_a_configuration_in_a_subfolder_come_from_each_commit(repo):
+    repo.configure(repo="..", benchmark_dir="../benchmarks", results_dir="../.asv/results")
+    (repo.path / "sub").mkdir()
+    repo.git("mv", "asv.conf.json", "pins.txt", "sub")
+    without = repo.commit()
+    repo.write("sub/pins.txt", f"numpy=={np.__version__}\nsix==1.17.0\n")
+    pinned = repo.commit()
+    # As on macOS, the processes that build in parallel are not forks of asv.
+    script = (
+        "import multiprocessing as m, asv.main as a; m.set_start_method('spawn', True); a.main()"
+    )
+    args = "run", "HEAD~2..", "--quick", "--parallel=2", "--config=sub/asv.conf.json"
+    repo.run("python", "-c", script, *args)
+    assert [repo.entries(c)[0].libraries.get("six") for c in (without, pinned)] == [None, "1.17.0"]

@@ -151,3 +151,25 @@ def test_a_misspelled_setting_is_named(repo):
     for command in ("run", "check"):
         output = repo.asv(command, status=1)
         assert "requirments" in output and "Traceback" not in output
+
+
+def test_skip_existing_does_not_take_quick_values_for_results(repo):
+    repo.asv("run", "--quick")
+    for _ in range(2):
+        repo.asv("run", "--skip-existing")
+    assert repo.row(repo.first)["stats_repeat"][0] == 2
+    assert len(repo.entries(repo.first)) == 2
+
+
+def test_a_quick_continuous_judges_what_it_measured(repo):
+    repo.write("benchmarks/t.py", "def track_it():\n    return 1")
+    repo.commit()
+    repo.asv("run", "ALL", "-b", "track_it")
+    repo.commit(TURNS=5)
+    repo.asv("run", "-b", "track_it")
+    repo.write("benchmarks/t.py", "import tiny\ndef track_it():\n    return tiny.TURNS")
+    assert "DECREASED" in repo.asv("continuous", "HEAD", "-q", "-b", "track_it", status=1)
+
+
+def test_profile_shows_the_code_under_test(repo):
+    assert "tiny.py" in repo.asv("profile", r"arrays.Add.time_add\('numpy.* 10\)", "HEAD")

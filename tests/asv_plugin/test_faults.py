@@ -111,3 +111,17 @@ def test_a_second_run_waits_and_says_for_whom(repo):
             second.communicate()
     assert repo.row(repo.first)["result"][0] > 0
     assert repo.row(repo.first, "zz.Last.time_add")["result"][0] > 0
+
+
+def test_find_takes_a_hang_for_the_regression(repo):
+    hang = repo.commit(TURNS=10**12)
+    repo.commit()
+    repo.configure(default_benchmark_timeout=2)
+    assert f"found: {hang[:8]}" in repo.asv("find", "HEAD", r"time_add\('numpy.* 10\)")
+
+
+def test_a_setup_cache_that_hangs_while_printing_times_out(repo):
+    chatty = "def setup_cache():\n    while True: print('x' * 999)\ndef track_it(cache): pass"
+    repo.write("benchmarks/c.py", chatty)
+    repo.asv("run", "-b", "track_it", "-a", "timeout=1", status=2)
+    assert "timed out" in repo.entries(repo.first)[0].cases[0].reason

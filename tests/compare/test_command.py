@@ -6,7 +6,7 @@ import signal
 import numpy as np
 import pytest
 from support.processes import assert_gone, wait_for
-from support.repo import ADD
+from support.repo import ADD, Repo
 
 EVERY_KIND = """
     import pathlib, time
@@ -197,7 +197,7 @@ def test_what_cannot_run_has_status_2(repo):
         error = repo.flopwatch("compare", *args, status=2).stderr
         assert words in error
     assert (
-        "Nothing was measured" in repo.flopwatch("compare", "HEAD", "-b", "absent", status=2).stdout
+        "Nothing was compared" in repo.flopwatch("compare", "HEAD", "-b", "absent", status=2).stdout
     )
 
 
@@ -221,3 +221,39 @@ def test_no_process_is_left_stopped_or_running(repo, number):
         assert "Traceback" not in run.communicate()[1]
     assert run.returncode not in (0, 1)
     assert_gone(note.read_text().split())
+
+
+def test_a_new_function_with_its_benchmark_does_not_hide_a_slowdown(repo, tmp_path):
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), str(tmp_path / "shallow"))
+    repo = Repo(tmp_path / "shallow")
+    repo.set(TURNS="300; fresh = int")
+    repo.write("benchmarks/fresh.py", "from tiny import fresh\ndef time_it():\n    fresh()")
+    cases, _ = verdicts(repo, "HEAD", "--threshold", "20%", status=1)
+    assert cases["fresh.time_it"]["verdict"] == "new"
+    assert cases[f"{ADD}('numpy', 'float32', 10)"]["verdict"] == "slower"
+    verdicts(repo, "HEAD", "-b", "fresh", status=2)
+
+
+def test_a_long_hang_fails_and_a_mishap_on_the_base_hides_nothing(repo, tmp_path):
+    repo.write(
+        "benchmarks/odd.py",
+        f"""
+        import time, tiny
+
+        def track_hang():
+            time.sleep(600 * (tiny.TURNS > 1))
+            return 1
+        track_hang.timeout = 600
+
+        def track_mishap():
+            if tiny.TURNS == 1:
+                with open({str(tmp_path / "tries")!r}, "a") as tries:
+                    tries.write("x")
+                    if tries.tell() == 3:
+                        return float("nan")
+            return tiny.TURNS
+        """,
+    )
+    repo.commit(TURNS=2)
+    cases, _ = verdicts(repo, "HEAD~", "HEAD", "-b", "^odd", "--budget", "40s", status=1)
+    assert [case["verdict"] for case in cases.values()] == ["failed", "slower"]

@@ -45,6 +45,7 @@ def test_a_device_time_beyond_the_wall_time_fails(run):
         ("all_but_the_last_entry", "entry [1000]"),
         ("only_once", "never written"),
         ("wrong_in_the_second_process", "wrong result"),
+        ("spoiling_its_input", "changed one of its inputs"),
         ("unimplemented", "not any more"),
     ],
 )

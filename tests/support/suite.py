@@ -68,6 +68,7 @@ class Double(DeviceBenchmark):
 
     def setup(self, device, dtype, size):
         self.a, self.out = self.random(size), self.output(size)
+        self.upload(self.a)
         self.calls = 0
 
     def reference(self):
@@ -92,6 +93,11 @@ class Double(DeviceBenchmark):
         self.calls += 1
         if self.calls == 1:
             self.start()
+
+    def time_spoiling_its_input(self, *case):
+        self.device.wait()
+        self.a.fill(0)
+        self.start()
 
     def time_unimplemented(self, *case):
         raise NotImplementedError("not any more")

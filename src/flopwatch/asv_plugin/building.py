@@ -47,7 +47,10 @@ def init(original: Callable[..., None], env: Any, conf: Any, *args: Any) -> None
         env.flopwatch_settings = settings_of(conf)
     except UserError as error:
         raise util.UserError(str(error)) from None
-    env.flopwatch_root = Path.cwd()
+    # The setting is relative to the configuration, which may lie in a subfolder of the repository.
+    here, repo = Path.cwd().resolve(), Path(conf.repo or ".").resolve()
+    env.flopwatch_root = here
+    env.flopwatch_subfolder = here.relative_to(repo) if here.is_relative_to(repo) else Path()
 
 
 def _last_lines(error: Any) -> str:
@@ -61,7 +64,8 @@ def checkout_project(original: Callable[..., None], env: Any, repo: Any, commit:
     if settings.requirements is None:
         return
     # A commit from before the file existed gets the working tree's pins, not whatever ran last.
-    places = [Path(root, settings.requirements) for root in (env._build_root, env.flopwatch_root)]
+    roots = Path(env._build_root, env.flopwatch_subfolder), env.flopwatch_root
+    places = [Path(root, settings.requirements) for root in roots]
     pins = next(filter(Path.is_file, places), None)
     if pins is None:
         reason = f'"requirements" names {settings.requirements}, which is not in the repository'

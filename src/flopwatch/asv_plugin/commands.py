@@ -4,16 +4,21 @@ import contextlib
 import signal
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from asv import util
+from asv import results, util
 
 from flopwatch.asv_plugin import invocation
 from flopwatch.asv_plugin.invocation import Invocation
 from flopwatch.asv_plugin.machines import machine_name
 from flopwatch.errors import UserError
-from flopwatch.history.completion import completed_commits
+from flopwatch.history.completion import completed_commits, is_provisional
+from flopwatch.history.log import log_path
 from flopwatch.measure.lock import machine_lock
+
+_measured: dict[str, Any] = {}
+"""What the last run found, by the name of its result file."""
 
 
 @contextlib.contextmanager
@@ -49,6 +54,8 @@ def run(original: Callable[..., Any], conf: Any, **options: Any) -> Any:
     with _invoked(conf, options, options.get("bench")) as command:
         options.get("_returns", {})["invocation"] = command
         status = original(conf, **options)
+    _measured.clear()
+    _measured.update(command.measured)
     # Commits from before the project existed are no failure, if the others are what was wanted.
     excused = command.runs and "_returns" not in options
     if any(not (excused and error.no_project) for error in command.unbuilt.values()):
@@ -59,6 +66,32 @@ def run(original: Callable[..., Any], conf: Any, **options: Any) -> Any:
 def find(original: Callable[..., Any], conf: Any, span: str, bench: str, **options: Any) -> Any:
     with _invoked(conf, options, bench):
         return original(conf, span, bench, **options)
+
+
+def profile(original: Callable[..., Any], conf: Any, **options: Any) -> Any:
+    with _invoked(conf, {"dry_run": True}, None):
+        return original(conf, **options)
+
+
+def just_measured() -> SimpleNamespace:
+    """Stand in for the module that `asv continuous` reloads results with.
+
+    The files may hold better values from earlier runs, and it has to judge this one.
+    """
+
+    def load(path: str, machine: str) -> Any:
+        return _measured.get(Path(path).name) or results.Results.load(path, machine)
+
+    return SimpleNamespace(get_filename=results.get_filename, Results=SimpleNamespace(load=load))
+
+
+def existing_results(
+    original: Callable[..., Any], results_dir: str, machine: str, commit: str
+) -> Iterator[Any]:
+    """Keep --skip-existing from taking the values of a quick or interrupted run for results."""
+    for stored in original(results_dir, machine, commit):
+        if not is_provisional(log_path(Path(results_dir), machine, stored.env_name, commit)):
+            yield stored
 
 
 def existing_hashes(original: Callable[[str], list[str]], results_dir: str) -> Any:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from asv.console import log
 
@@ -28,6 +28,8 @@ class Invocation:
     build_errors: dict[tuple[str, str], "BuildError"] = field(default_factory=dict)
     unbuilt: dict[tuple[str, str], "BuildError"] = field(default_factory=dict)
     """Those of `build_errors` that kept a commit from being measured, not only from discovery."""
+    measured: dict[str, Any] = field(default_factory=dict)
+    """asv's Results as this command found them, by file name."""
     runs: list[Run] = field(default_factory=list)
 
     def note_build_error(self, environment: str, commit: str, error: "BuildError") -> None:

@@ -13,9 +13,10 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from flopwatch.cases import Case
+from flopwatch.cases import PARAMS_RULE, Case
 from flopwatch.errors import UserError
 from flopwatch.measure.process import Launch, Process
+from flopwatch.progress import notice
 
 LAUNCHER = str(Path(__file__).with_name("launcher.py"))
 _DISCOVERY_TIMEOUT = 600.0
@@ -92,18 +93,15 @@ def discover(python: Launch, root: Path) -> list[Description]:
 
 
 def is_device_benchmark(description: Description) -> bool:
-    return description.get("flopwatch") is True
+    """One with the wrong params is left to asv, where it fails alone and says why."""
+    axes = description["params"]
+    named = len(axes) >= 3 and all(text[0] in "'\"" for text in axes[0] + axes[1])
+    return description.get("flopwatch") is True and named
 
 
 def cases_of(description: Description, default_timeout: float = 60.0) -> list[Case]:
     """List a benchmark's cases, in asv's order."""
     on_device = is_device_benchmark(description)
-    axes = description["params"]
-    if on_device and (len(axes) < 3 or not all(t[0] in "'\"" for t in axes[0] + axes[1])):
-        raise UserError(
-            f"{description['name']}: the params of a DeviceBenchmark are three lists: "
-            "device names, dtype names and sizes"
-        )
     return [
         Case(
             benchmark=description["name"],
@@ -115,13 +113,17 @@ def cases_of(description: Description, default_timeout: float = 60.0) -> list[Ca
             rounds=description.get("rounds", 1),
             needs_own_process=description["type"] == "peakmemory",
         )
-        for params in itertools.product(*axes)
+        for params in itertools.product(*description["params"])
     ]
 
 
 def local_suite(benchmark_dir: Path) -> tuple[Launch, list[Case]]:
     """Return the device cases of a suite, and how to start a worker for them in this Python."""
     python = this_python()
-    found = filter(is_device_benchmark, discover(python, benchmark_dir))
+    descriptions = discover(python, benchmark_dir)
+    found = list(filter(is_device_benchmark, descriptions))
+    for description in descriptions:
+        if description.get("flopwatch") and description not in found:
+            notice(f"Leaving out {description['name']}: {PARAMS_RULE}")
     cases = [case for description in found for case in cases_of(description)]
     return worker_launch(python, benchmark_dir), cases

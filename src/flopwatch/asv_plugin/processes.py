@@ -1,8 +1,10 @@
 """Keep the processes that asv starts from hanging, flooding or outliving it."""
 
+import shutil
 import subprocess
+import tempfile
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from asv import util
 
 from flopwatch.asv_plugin.local import python_of, run_to_end
 from flopwatch.measure import guardian
-from flopwatch.measure.process import describe_exit
+from flopwatch.measure.process import describe_exit, describe_timeout
 
 
 def run_plain_case(
@@ -24,11 +26,26 @@ def run_plain_case(
     cwd: str,
 ) -> tuple[str, int]:
     """Run asv's own command for a plain case. asv's timeout would restart at each print."""
+    args = name, params_str, profile_path, result_file_name
+    return _run(spawner, "run", args, cwd, timeout)
+
+
+def run_setup_cache(
+    original: Callable[..., Any], spawner: Any, benchmark_id: str, timeout: float, params_str: str
+) -> tuple[str | None, str | None]:
+    folder = tempfile.mkdtemp()
+    output, status = _run(spawner, "setup_cache", (benchmark_id, params_str), folder, timeout)
+    if not status:
+        return folder, None
+    shutil.rmtree(folder, ignore_errors=True)
+    why = describe_timeout(timeout) if status == util.TIMEOUT_RETCODE else "failed"
+    return None, f"{output.strip()}\nasv: setup_cache {why}"
+
+
+def _run(spawner: Any, mode: str, args: Sequence[str], cwd: str, timeout: float) -> tuple[str, int]:
     if not hasattr(spawner, "python"):
         spawner.python = python_of(spawner.env)
-    command = spawner.python.with_args(
-        "run", spawner.benchmark_dir, name, params_str, profile_path, result_file_name
-    )
+    command = spawner.python.with_args(mode, spawner.benchmark_dir, *args)
     status, output = run_to_end(command, Path(cwd), timeout)
     if status is None:
         return output, util.TIMEOUT_RETCODE

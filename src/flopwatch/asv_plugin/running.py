@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from asv import runner
 from asv.console import log
+from asv.results import Results
 
 from flopwatch.asv_plugin import invocation, keeping
 from flopwatch.measure.plan import Plan
@@ -17,13 +18,14 @@ _QUICK = {"number": 1, "repeat": 1, "warmup_time": 0, "rounds": 1}
 
 
 def run_benchmarks(
-    original: Callable[..., Any], benchmarks: Any, env: Any, results: Any, **options: Any
+    original: Callable[..., Any], benchmarks: Any, env: Any, results: Any = None, **options: Any
 ) -> Any:
     """`run_rounds` counts down to 1 if asv interleaves the rounds, and is None otherwise."""
     from flopwatch.asv_plugin.visit import Visit
 
     command = invocation.current
     assert command
+    results = results or Results.unnamed()
     key = env.name, results.commit_hash
     if key not in command.visits:
         quick = options.get("quick", False)

@@ -14,7 +14,7 @@ from flopwatch.asv_plugin import local
 from flopwatch.asv_plugin.session import environments_of
 from flopwatch.cases import Case
 from flopwatch.errors import UserError
-from flopwatch.git import resolve
+from flopwatch.git import git, is_shallow, resolve
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.process import describe_timeout
 from flopwatch.measure.turns import Side
@@ -48,6 +48,10 @@ class Installation:
         env = known[self.environment]
         notice(f"Building the {role}, {commit[:8]}, in {env.name}")
         env.create()
+        if (repo := Path(conf.repo).absolute()).joinpath(".git").exists() and is_shallow(repo):
+            # asv's clone cannot borrow a shallow clone's objects, and would lack the snapshot.
+            git(Path(env._path), "init", "-q", env._build_root)
+            git(Path(env._build_root), "fetch", "-q", "--update-shallow", str(repo), commit)
         try:
             env.install_project(conf, get_repo(conf), commit)
         except util.ProcessError as error:
@@ -65,24 +69,25 @@ class Installation:
             timeout = conf.default_benchmark_timeout
             self.cases = [c for b in self._found.values() for c in local.cases_of(b, timeout)]
 
-    def side(self, cases: Iterable[Case], scratch: Path) -> Side:
-        """Get ready to run `cases`, which includes running their `setup_cache`."""
+    def side(self, cases: Iterable[Case], scratch: Path, other: "Installation") -> Side:
+        """Get ready to run `cases`, which includes running their `setup_cache`.
+
+        If one module of the suite cannot be imported here, the cases of the others still run.
+        """
         launch = local.worker_launch(self._python, self._root)
-        if self.cases is None:
-            reason = f"the suite cannot be imported: {self.trouble.splitlines()[-1]}"
-            return Side(
-                launch, absent={c.name: CaseResult(c.name, "failed", reason) for c in cases}
-            )
-        present = {case.name for case in self.cases}
+        listing = other if self.cases is None else self
+        present = {case.name for case in listing.cases or ()}
         absent: dict[str, CaseResult] = {}
         by_key: dict[str, Path | str] = {}
         caches: dict[str, str] = {}
         for case in cases:
             if case.name not in present:
                 absent[case.name] = CaseResult(case.name, "skipped", "this commit has no such case")
-            elif not case.device and (key := self._found[case.benchmark].get("setup_cache_key")):
+            elif not case.device and (key := listing._found[case.benchmark].get("setup_cache_key")):
                 if key not in by_key:
-                    by_key[key] = self._run_setup_cache(self._found[case.benchmark], case, scratch)
+                    by_key[key] = self._run_setup_cache(
+                        listing._found[case.benchmark], case, scratch
+                    )
                 if isinstance(made := by_key[key], Path):
                     caches[case.benchmark] = str(made)
                 else:

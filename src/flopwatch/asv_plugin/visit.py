@@ -55,10 +55,10 @@ class Visit:
         self._folder: Path | None = getattr(results, "flopwatch_dir", None)
         self._started = datetime.datetime.now(datetime.UTC)
         self._libraries = libraries_of(env)
-        self._cases = {
-            name: cases_of(description, env._default_benchmark_timeout)
-            for name, description in benchmarks.items()
-        }
+        for description in benchmarks.values():  # as asv's own loop does; `asv find` reads it
+            default = plan.attributes.get("timeout", env._default_benchmark_timeout)
+            description.setdefault("timeout", default)
+        self._cases = {name: cases_of(description) for name, description in benchmarks.items()}
         self._selected = {
             name: {i: cases[i] for i in benchmarks.benchmark_selection.get(name) or [0]}
             for name, cases in self._cases.items()
@@ -146,7 +146,7 @@ class Visit:
             cases += translate.from_asv(self.live, self._benchmarks[name], self._selected[name])
         run = Run(
             machine=self._command.machine,
-            environment=self.live.env_name,
+            environment=self.live.env_name or "",
             commit=self.live.commit_hash or "",
             commit_date=self.live.date if self.live.commit_hash else 0,
             purpose="quick" if self._quick else "nightly" if self._command.nightly else "history",
@@ -159,5 +159,6 @@ class Visit:
             cases=tuple(cases),
         )
         self._command.runs.append(run)
+        self._command.measured[Path(self.live._filename or "").name] = self.live
         if self._folder and cases:
             run_log.append(self._folder, run)

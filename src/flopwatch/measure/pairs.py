@@ -9,9 +9,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from flopwatch.cases import Case
-from flopwatch.measure.turns import OutOfTime, Player, Side, take_turns
+from flopwatch.measure.turns import Clock, OutOfTime, Player, Side, take_turns
 from flopwatch.progress import Progress
 from flopwatch.records import CaseResult
+
+_LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
+_BASE_MISHAPS = 3
 
 
 @dataclass
@@ -24,6 +27,9 @@ class Tally:
     number: int = 0
     seconds: float = 0.0
     alone: bool = False
+    base_mishaps: int = 0
+    cut_short: str | None = None
+    """Why it got no more pairs, if time was the reason."""
     done: bool = False
 
 
@@ -40,7 +46,7 @@ class Pairs:
         self._sides = sides
         self._is_done = is_done
         self._budget = budget
-        self._deadline = time.monotonic() + budget
+        self._clock = Clock(time.monotonic() + budget, max(_LEAST_PATIENCE, budget / 4))
         self._trying = 0.0
         self._progress = Progress("Comparing", len(cases))
 
@@ -84,7 +90,7 @@ class Pairs:
             for group, team in zip(groups, teams, strict=True):
                 cases = [tally.case for tally in group]
                 for index in random.sample([0, 1], 2):
-                    team[index] = Player(self._sides[index], cases, seed, self._deadline)
+                    team[index] = Player(self._sides[index], cases, seed, self._clock)
                     stack.callback(team[index].close)
             for player in (player for team in teams for player in team.values()):
                 player.await_start()
@@ -97,21 +103,37 @@ class Pairs:
 
     def _take(self, tally: Tally, team: dict[int, Player]) -> None:
         start = time.monotonic()
-        if start > self._deadline:
+        if start > self._clock.deadline:
             raise OutOfTime
         done = sum(each.done for each in self.tallies)
         self._progress.update(done, f"{len(self.tallies) - done} undecided")
         order = random.sample([0, 1], 2)
+        tally.cut_short = "time ran out while it was running"
         tally.number, values = take_turns(tally.case, [team[i] for i in order], tally.number)
+        tally.cut_short = None
         took = time.monotonic() - start
         self._trying += 0 if tally.seconds else took
         tally.seconds += took
-        outcomes = team[0].outcome, team[1].outcome
-        statuses = {outcome.status for outcome in outcomes if outcome}
-        if "failed" in statuses and not (tally.case.device or tally.alone):
-            tally.alone = True  # as it would be in asv; what ran before it may be to blame
-            return
-        tally.outcomes = outcomes
-        if statuses == {"ok"}:
+        if self._counts(tally, team[0], team[1]):
             tally.pairs.append((values[order.index(0)], values[order.index(1)]))
-        tally.done = statuses != {"ok"} or self._is_done(tally)
+            tally.done = self._is_done(tally)
+
+    def _counts(self, tally: Tally, base: Player, head: Player) -> bool:
+        """Say whether both sides ran. If not, settle what becomes of the case."""
+        assert base.outcome and head.outcome
+        statuses = base.outcome.status, head.outcome.status
+        patience = self._clock.patience
+        impatient = patience < tally.case.timeout and max(base.longest, head.longest) >= patience
+        if impatient and not (statuses[0] == "ok" and base.longest < patience / 10):
+            tally.cut_short, tally.done = "one call takes too much of the budget", True
+            return False
+        tally.outcomes = base.outcome, head.outcome
+        if statuses == ("ok", "ok"):
+            return True
+        if "failed" in statuses and not (tally.case.device or tally.alone or impatient):
+            tally.alone = True  # as it would be in asv; what ran before it may be to blame
+        elif tally.pairs and statuses[1] == "ok" and tally.base_mishaps < _BASE_MISHAPS:
+            tally.base_mishaps += 1
+        else:
+            tally.done = True
+        return False

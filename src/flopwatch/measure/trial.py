@@ -76,6 +76,7 @@ class DeviceTrial:
         for setup in subject.setups:
             setup(*subject.args)
         self._needs_teardown = True
+        benchmark._seal()
         if self._plan.cold:
             self._clear = cache_clearer(self._device)
 

@@ -27,6 +27,14 @@ class Side:
     absent: Mapping[str, CaseResult] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Clock:
+    """When the budget ends, and the seconds that one request may take of it."""
+
+    deadline: float
+    patience: float
+
+
 class OutOfTime(Exception):
     """The budget has run out. That is no failure of the case in progress."""
 
@@ -34,11 +42,13 @@ class OutOfTime(Exception):
 class Player:
     """One side's worker, for one device or for plain cases. It restarts after a failure."""
 
-    def __init__(self, side: Side, cases: Sequence[Case], seed: int, deadline: float) -> None:
+    def __init__(self, side: Side, cases: Sequence[Case], seed: int, clock: Clock) -> None:
         self.outcome: CaseResult | None = None
+        self.longest = 0.0
+        """The seconds of its longest request for this case."""
         self._side = side
         self._device = cases[0].device
-        self._deadline = deadline
+        self._clock = clock
         self._missing: str | None = None
         # Both sides get the same seed, so that the order of sets cancels out.
         self._launch = replace(side.launch, env={"PYTHONHASHSEED": str(seed), **side.launch.env})
@@ -60,7 +70,7 @@ class Player:
 
     def begin(self, case: Case, number: int) -> int | None:
         """Return the calls per batch, or None if the case does not run on this side."""
-        self._case = case
+        self._case, self.longest = case, 0.0
         self.outcome = self._side.absent.get(case.name)
         if not (self.outcome or self._missing or self._worker.alive):
             self._start([])
@@ -74,15 +84,18 @@ class Player:
         """Make a request, unless the case has its outcome. A skip or a failure becomes that."""
         if self.outcome:
             return None
-        left = self._deadline - time.monotonic()
+        start = time.monotonic()
+        timeout = min(self._case.timeout, self._clock.patience, self._clock.deadline - start)
         try:
-            return self._worker.call(request, *args, timeout=min(self._case.timeout, left))
+            return self._worker.call(request, *args, timeout=timeout)
         except Skip as skip:
             self.outcome = CaseResult(self._case.name, "skipped", str(skip))
         except Failure as failure:
-            if time.monotonic() > self._deadline:
+            if time.monotonic() > self._clock.deadline:
                 raise OutOfTime from None
             self.outcome = CaseResult(self._case.name, "failed", str(failure))
+        finally:
+            self.longest = max(self.longest, time.monotonic() - start)
         return None
 
     def end(self) -> None:

@@ -25,7 +25,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     for each in sorted(comparison.cases, key=lambda c: -abs(math.log(c.ratio or 1))):
         by_verdict[each.verdict].append(each)
     counts = (f"{len(by_verdict[v])} {v}" for v in get_args(Verdict) if by_verdict[v])
-    outcome = ("Pass", "Fail", "Nothing was measured")[comparison.status]
+    outcome = ("Pass", "Fail", "Nothing was compared")[comparison.status]
     yield Heading(f"{outcome}: {', '.join(counts)}")
     head = "the working tree" if comparison.working_tree else comparison.head[:8]
     yield (
@@ -50,7 +50,12 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
             yield Table(header, [_row(each) for each in group], right=(1, 3, 4))
     if early := len(by_verdict["inconclusive"]) - len(undecided):
         yield f"Time ran out before {units.counted(early, 'case')} had an interval."
-    if unmeasured := by_verdict["new"] + by_verdict["skipped"] * (comparison.status == 2):
+    cut_short = [each for each in by_verdict["inconclusive"] if each.reason]
+    if (
+        unmeasured := cut_short
+        + by_verdict["new"]
+        + by_verdict["skipped"] * (comparison.status == 2)
+    ):
         yield _reasons(unmeasured)
 
 
