@@ -93,7 +93,7 @@ class Score:
 def flopwatch(space: Workspace, *args: str) -> tuple[dict[str, str], float]:
     done = space.run("flopwatch", "compare", *args, "--format=json", statuses=(0, 1))
     (space.path / ".asv").mkdir(exist_ok=True)
-    (space.path / ".asv/last.json").write_text(done.output)
+    (space.path / ".asv/last.json").write_text(done.output)  # to look into a miss
     return {
         case["name"]: case["verdict"] for case in json.loads(done.output)["cases"]
     }, done.seconds

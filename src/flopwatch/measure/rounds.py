@@ -31,7 +31,9 @@ def open_workers(
     launch: Launch, devices: Iterable[str], stack: contextlib.ExitStack
 ) -> dict[str, tuple[Worker, DeviceInfo]]:
     """Start a worker per device. They start side by side, since nothing is timed meanwhile."""
-    workers = {device: stack.enter_context(Worker(launch)) for device in devices}
+    workers = {
+        device: stack.enter_context(contextlib.closing(Worker(launch))) for device in devices
+    }
     for device, worker in workers.items():
         worker.send("open", device)
     return {device: (worker, worker.opened(device)) for device, worker in workers.items()}

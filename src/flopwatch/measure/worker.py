@@ -3,8 +3,7 @@
 import tempfile
 from multiprocessing import Pipe
 from pathlib import Path
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
 from flopwatch.errors import Skip
 from flopwatch.measure.process import Launch, Process, describe_exit, describe_timeout
@@ -21,27 +20,16 @@ class Failure(Exception):
 class Worker:
     """It runs only while it has a request to answer, and is stopped in between."""
 
-    def __init__(self, launch: Launch, cwd: Path | None = None) -> None:
+    def __init__(self, launch: Launch) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="flopwatch-")
         self._last_words = ""
         self._connection, theirs = Pipe()
         with theirs:
             self._process = Process(
                 launch.with_args(str(theirs.fileno())),
-                cwd or Path(self._scratch.name),
+                Path(self._scratch.name),
                 pass_fds=[theirs.fileno()],
             )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
-        self.close()
 
     @property
     def alive(self) -> bool:
