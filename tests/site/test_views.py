@@ -187,3 +187,24 @@ def test_a_rerun_of_some_cases_leaves_the_other_cases_and_ceilings(visit, stored
     expect(page.locator("dt")).to_have_text(["float32 ceiling", "float64 ceiling"])
     page.get_by_text("Every size").click()
     expect(page.locator("details tbody tr")).to_have_count(2)
+
+
+def test_a_single_run_is_drawn_as_a_dot(visit, stored):
+    stored.run(0, {"time_a": 1.0})
+    page = visit(publish_project(stored.project()).parent.as_uri(), "#benchmarks?name=time_a")
+    # The axes are grey, and the first line is blue.
+    page.wait_for_function(
+        """() => {
+          const canvas = document.querySelector("canvas");
+          const image = canvas?.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+          const data = image?.data ?? [];
+          return data.some((red, i) => i % 4 === 0 && data[i + 3] > 200 && data[i + 2] > red + 100);
+        }"""
+    )
+
+
+def test_a_runner_keeps_the_devices_that_its_last_run_did_not_open(visit, stored):
+    stored.run(0, {"time_a": 1.0}, devices=tuple(map(DeviceInfo, ("numpy", "opencl", "vulkan"))))
+    stored.run(0, {"time_a": 1.0}, hours=3, devices=(DeviceInfo("vulkan"),))
+    page = visit(publish_project(stored.project()).parent.as_uri())
+    expect(page.locator("main .device")).to_have_text(["numpy", "opencl", "vulkan"])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from flopwatch.history.entries import BuildFailure
 from flopwatch.history.model import History, Runner, Series, StoredRun
+from flopwatch.records import DeviceInfo
 
 DAY = 86_400_000
 NEW_FOR = 7 * DAY
@@ -28,6 +29,7 @@ class Failure:
 class RunnerState:
     """`last` is the latest run by time. `vanished` gives the reason for each lost device.
 
+    `devices` were there when last opened: a run of a few cases opens only theirs.
     A `silent` runner has stopped while others went on, so nothing about it is news.
     """
 
@@ -36,6 +38,7 @@ class RunnerState:
     runs: int
     silent: bool
     failures: tuple[Failure, ...]
+    devices: tuple[DeviceInfo, ...]
     vanished: Mapping[str, str]
     unbuilt: BuildFailure | None
 
@@ -59,8 +62,11 @@ def runner_states(history: History) -> list[RunnerState]:
         silent = bool(newest - last.time > _SILENT_AFTER and missed >= _MISSED)
         failures = _failures(history, runs, last)
         unbuilt = _unbuilt(history, runs, last)
+        opened = {device.name: device for run in by_time for device in run.devices}
+        devices = tuple(device for device in opened.values() if device.available)
+        vanished = _vanished(by_time)
         states.append(
-            RunnerState(runner, last, len(runs), silent, failures, _vanished(by_time), unbuilt)
+            RunnerState(runner, last, len(runs), silent, failures, devices, vanished, unbuilt)
         )
     return states
 

@@ -91,7 +91,7 @@ def _runner(history: History, state: RunnerState, store: Store) -> dict[str, obj
         "values": len(last.points),
         "silent": state.silent,
         "troubled": state.troubled,
-        "devices": [(d.name, d.software) for d in last.devices if d.available],
+        "devices": [(d.name, d.software) for d in state.devices],
         "vanished": [(name, shorten(why, _TEXT)) for name, why in state.vanished.items()],
         "unbuilt": unbuilt and (unbuilt.commit, unbuilt.reason[-_TEXT:]),
         "newFailures": sum(failure.new for failure in state.failures),

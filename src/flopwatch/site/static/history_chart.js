@@ -103,7 +103,7 @@ function historyChart(timeline, lines, settings, found) {
   const mounted = mountChart(
     holder,
     {
-      padding: [22, 28, 0, 0],
+      padding: [22, 36, 0, 0],
       tzDate: (/** @type {number} */ seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       scales: {
         x: { time: settings.byDate, range: () => zoom },
@@ -126,7 +126,8 @@ function historyChart(timeline, lines, settings, found) {
           width: 1.6,
           alpha: old ? 0.45 : 1,
           spanGaps: true,
-          points: { size: 5, fill: line.colour, space: dots.length < 10 ? 0 : 12 },
+          // uPlot's own rule hides a dot that stands alone.
+          points: { size: 5, fill: line.colour, space: 12, ...(dots.length < 10 && { show: true }) },
         })),
         ...traces.map(({ line }) => ({
           stroke: line.colour,
