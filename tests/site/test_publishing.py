@@ -87,6 +87,8 @@ def test_asv_publish_takes_over_from_stock_asv_and_keeps_its_flags(stored):
     names = sorted(path.name for path in (stored.root / "html").iterdir())
     assert names[1:] == ["index.html", "regressions.xml"]
     assert "Read 1 value" in repo.asv("publish", "HEAD^!", "-o", "part")
+    assert "for those commits" in repo.asv("publish", "HEAD..HEAD", status=1)
+    assert "Traceback" not in repo.asv("publish", "misspelt..HEAD", status=1)
     assert "no part of an earlier site" in repo.asv("publish", "-o", "results", status=1)
     page = repo.flopwatch("site", "--out", "direct").stdout.strip()
     assert contents(Path(page).parent) == contents(stored.root / "html")

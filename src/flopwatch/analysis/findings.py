@@ -38,7 +38,8 @@ def analyse_project(project: Project, commits: Container[str] | None = None) -> 
         damaged = "".join(
             f"\n  {item.path}: {item.reason}" for item in history.reading.left_out[:20]
         )
-        raise UserError(f"there are no results to read in {project.results_dir}{damaged}")
+        which = "" if commits is None else " for those commits"
+        raise UserError(f"there are no results to read in {project.results_dir}{which}{damaged}")
     elsewhere = not project.results_dir.is_relative_to(project.config.parent)
     if elsewhere and project.repo and history.timeline.repo is None:
         # These are another project's results, so ours must not lend them its name and links.

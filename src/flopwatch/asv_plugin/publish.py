@@ -36,5 +36,5 @@ def _publish(
         if range_spec is not None:
             commits = set(range_spec)
         notice(f"The site is at {publish_project(project, commits)}")
-    except (UserError, OSError) as error:
+    except (UserError, OSError, util.ProcessError) as error:
         raise util.UserError(str(error)) from None
