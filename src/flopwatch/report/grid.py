@@ -12,6 +12,7 @@ from flopwatch.report.crossover import Crossover, crossover
 from flopwatch.report.roofline import Share, share_of_ceiling
 
 BASELINE = "numpy"
+READ_BACK = "_readback"
 
 
 @dataclass(frozen=True)

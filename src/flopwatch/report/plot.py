@@ -13,7 +13,7 @@ from flopwatch.files import write_atomically
 from flopwatch.report.colours import device_colour
 from flopwatch.report.devices import device_label
 from flopwatch.report.document import printable
-from flopwatch.report.grid import BASELINE, Cell, Grid, Outcome
+from flopwatch.report.grid import BASELINE, READ_BACK, Cell, Grid, Outcome
 from flopwatch.report.units import metric, seconds
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
-_READ_BACK = "_readback"
 _TIME = "time per call"
 _STYLE = {
     "axes.spines.right": False,
@@ -51,7 +50,7 @@ def _panels(outcome: Outcome) -> dict[str, list[Grid]]:
     panels: dict[str, list[Grid]] = defaultdict(list)
     for grid in outcome.grids():
         if any(cell.seconds and cell.extent for cell in grid.cells):
-            panels[f"{grid.benchmark.removesuffix(_READ_BACK)}, {grid.variant}"].append(grid)
+            panels[f"{grid.benchmark.removesuffix(READ_BACK)}, {grid.variant}"].append(grid)
     return panels
 
 
@@ -80,7 +79,7 @@ def _measure(grids: Sequence[Grid]) -> tuple[str, Callable[[Cell], float | None]
 def _draw(axes: "Axes", title: str, grids: Sequence[Grid], *, narrow: bool) -> None:
     unit, measure = _measure(grids)
     for grid in grids:
-        read_back = grid.benchmark.endswith(_READ_BACK)
+        read_back = grid.benchmark.endswith(READ_BACK)
         crossovers = grid.crossovers() if len(grids) > 1 else {}
         for device in grid.devices:
             pairs = ((cell.extent, measure(cell)) for cell in grid.column(device.name))

@@ -7,13 +7,12 @@ from collections.abc import Mapping
 from flopwatch.history.model import History, StoredCase
 from flopwatch.records import DeviceInfo
 from flopwatch.report.crossover import crossover
+from flopwatch.report.grid import BASELINE, READ_BACK
 from flopwatch.report.roofline import share_of_ceiling
 from flopwatch.report.units import metric
 from flopwatch.site.rates import rate_of
 from flopwatch.site.snapshots import Snapshot
 
-_BASELINE = "numpy"
-_READBACK = "_readback"
 _SIZE = re.compile(r"[1-9]\d{0,14}|[(\[]([1-9]\d{0,14}(, ?)?){1,8}[)\]]")
 
 Curve = dict[int, tuple[StoredCase, float]]
@@ -32,8 +31,8 @@ def device_panels(history: History, snapshot: Snapshot) -> dict[str, object] | N
             and _SIZE.fullmatch(size)
         ):
             others = [v for k, v in case.labels.items() if k not in ("device", "dtype", "size")]
-            title = " ".join([case.benchmark.name.removesuffix(_READBACK), *others])
-            key = (title, case.labels.get("dtype", ""), case.benchmark.name.endswith(_READBACK))
+            title = " ".join([case.benchmark.name.removesuffix(READ_BACK), *others])
+            key = (title, case.labels.get("dtype", ""), case.benchmark.name.endswith(READ_BACK))
             entries = math.prod(map(int, re.findall(r"\d+", size)))
             panels.setdefault(key, {}).setdefault(case.device, {})[entries] = (case, seconds)
     if not panels and not snapshot.devices:
@@ -76,7 +75,7 @@ def _panel(curves: Mapping[str, Curve], devices: Mapping[str, DeviceInfo]) -> di
     times = {name: {size: t for size, (_, t) in curve.items()} for name, curve in curves.items()}
     drawn = []
     for name, curve in curves.items():
-        rival = {} if name == _BASELINE else times.get(_BASELINE, {})
+        rival = {} if name == BASELINE else times.get(BASELINE, {})
         points = [_point(size, *curve[size], devices.get(name)) for size in sorted(curve)]
         drawn.append(
             {"device": name, "wins": str(crossover(times[name], rival) or ""), "points": points}
