@@ -70,9 +70,9 @@ jobs:
       id-token: write # prove to Pages where the site came from
     environment:
       name: github-pages
-      url: ${{ steps.deploy.outputs.page_url }}
+      url: ${{ steps.deploy.outputs.page_url || steps.stock.outputs.page_url }}
     outputs:
-      url: ${{ steps.deploy.outputs.page_url }}
+      url: ${{ steps.deploy.outputs.page_url || steps.stock.outputs.page_url }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -86,11 +86,23 @@ jobs:
           flopwatch site --out "$RUNNER_TEMP/site"
         env:
           GITHUB_TOKEN: ${{ github.token }}
-      - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
+      - id: upload
+        uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
         with:
           name: site-${{ inputs.runner }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/site
-      - id: deploy
+      # Pages keeps its first site for a commit, so this names the results' commit and not the run's.
+      - name: Deploy the site
+        id: deploy
+        continue-on-error: true
+        timeout-minutes: 10
+        run: flopwatch github deploy
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          FLOPWATCH_SITE_ARTIFACT: ${{ steps.upload.outputs.artifact_id }}
+      - name: Deploy under the run's commit instead
+        id: stock
+        if: steps.deploy.outcome == 'failure'
         uses: actions/deploy-pages@cd2ce8fcbc39b97be8ca5fce6e763baed58fa128 # v5.0.0
         with:
           artifact_name: site-${{ inputs.runner }}-${{ github.run_attempt }}

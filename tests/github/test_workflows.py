@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.fleet import BRANCH
-from support.github import REPOSITORY
+from support.github import REPOSITORY, SITE
 from support.workflows import Actions, fill, load
 
 from flopwatch.git import git
@@ -46,7 +46,7 @@ def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actio
     assert not actions.trigger("track", "push", ref="refs/heads/feature")
     jobs = actions.trigger("track", "push")["ubuntu-latest"]
     assert results(jobs) == fine, [job.log for job in jobs.values()]
-    assert (actions.site / "index.html").exists() and not github.issues
+    assert (actions.uploaded[0] / "index.html").exists() and not github.issues
 
     actions.variables["FLOPWATCH_RUNNERS"] = '["unplugged", "ubuntu-latest"]'
     repo.commit(), repo.commit()
@@ -58,20 +58,26 @@ def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actio
     (issue,) = github.issues
     assert slow[:8] in issue["title"] and "code, confirmed" in jobs["measure"].summary
     assert "<b>" not in issue["body"] and "@team" not in issue["body"]
-    assert "https://example.com/project/#benchmarks?" in issue["body"]
+    assert f"{SITE}#benchmarks?" in issue["body"]
 
     issue["state"] = "closed"
     jobs = actions.trigger("track", "schedule", {"repository": None})["ubuntu-latest"]
     assert results(jobs) == fine and len(github.issues) == 1
     assert [run.purpose for run in entries(actions, head)] == ["history", "nightly"]
+    # The night's site goes live, though its commit was deployed before.
+    assert list(github.sites.values()) == [0, 1, 2] and not actions.stock_deployments
+    assert git(actions.remote, "rev-parse", BRANCH) in github.sites
 
 
-def test_a_runner_that_fails_still_shares_and_publishes(repo, actions):
+def test_a_runner_that_fails_still_shares_and_publishes(repo, github, actions):
+    github.pages_status = "deployment_failed"
     broken = repo.commit(OFFSET=1)
     repo.git("push", "-q", "origin", "trunk")
     jobs = actions.trigger("track", "push")["ubuntu-latest"]
     assert results(jobs) == {"measure": "failure", "site": "success", "issues": "success"}
     assert entries(actions, broken)[0].cases[0].status == "failed"
+    assert "deployment_failed" in jobs["site"].log and jobs["site"].outputs == {"url": SITE}
+    assert actions.stock_deployments == actions.uploaded
 
 
 def test_a_forks_pull_request_gets_one_comment_and_our_runner_only_when_allowed(

@@ -11,6 +11,7 @@ import pytest
 
 BOT = "github-actions[bot]"
 REPOSITORY = "owner/project"
+SITE = "https://example.com/project/"
 
 
 class GitHub:
@@ -20,6 +21,7 @@ class GitHub:
         self.issues, self.comments, self.pulls = [], [], {}
         self.has_issues = True
         self.url = None
+        self.sites, self.pages_status = {}, "succeed"
         self._numbers = itertools.count(1)
 
     def post(self, posts, login=BOT, **fields):
@@ -40,9 +42,22 @@ class GitHub:
         }
         return self.pulls[number]
 
+    def deploy(self, commit, artifact):
+        """As on GitHub, a commit's first site stays."""
+        if self.pages_status == "succeed":
+            self.sites.setdefault(commit, artifact)
+
     def answer(self, method, path, query, fields, permissions):
         if path == "":
             return 200, {"id": 1, "has_issues": self.has_issues}
+        if path == "/identity" and permissions.get("id-token") == "write":
+            return 200, {"value": "proof"}
+        if path.startswith("/pages/") and permissions.get("pages") == "write":
+            if method == "GET":
+                return 200, {"status": self.pages_status}
+            assert fields["oidc_token"] == "proof"
+            self.deploy(fields["pages_build_version"], fields["artifact_id"])
+            return 200, {"id": fields["pages_build_version"], "page_url": SITE}
         needed = "issues" if path == "/issues" else "pull-requests"
         if permissions.get(needed) not in ("write", "read" if method == "GET" else "write"):
             return 403, {"message": "Resource not accessible by integration"}
@@ -96,6 +111,7 @@ def github(monkeypatch):
         state.url = f"http://127.0.0.1:{server.server_port}"
         for name in ("GITHUB_API_URL", "GITHUB_SERVER_URL"):
             monkeypatch.setenv(name, state.url)
+        monkeypatch.setenv("ACTIONS_ID_TOKEN_REQUEST_URL", f"{state.url}/identity")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("GITHUB_REPOSITORY", REPOSITORY)
         monkeypatch.setenv("GITHUB_TOKEN", '{"issues": "write", "pull-requests": "write"}')

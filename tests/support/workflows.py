@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
-from support.github import REPOSITORY
+from support.github import REPOSITORY, SITE
 
 from flopwatch.git import git
 
@@ -81,7 +81,7 @@ class Actions:
     def __init__(self, root, remote, down=()):
         self.root, self.remote, self.down = root, remote, down
         self.variables = {}
-        self.site = root / "pages"
+        self.uploaded, self.stock_deployments = [], []
 
     def trigger(self, name, event_name, event=(), ref="refs/heads/trunk"):
         event = {"repository": {"default_branch": "trunk"}, **dict(event)}
@@ -127,6 +127,8 @@ class Actions:
             "RUNNER_NAME": runner,
             "GITHUB_EVENT_PATH": str(temp / "event.json"),
             "GITHUB_STEP_SUMMARY": str(temp / "summary"),
+            "GITHUB_OUTPUT": str(temp / "outputs"),
+            "ACTIONS_ID_TOKEN_REQUEST_TOKEN": token,
         }
         for step in job["steps"]:
             if not runs(step, context, state.result == "failure"):
@@ -135,13 +137,16 @@ class Actions:
             given = {key: fill(value, context) or "" for key, value in given.items()}
             status, outputs = 0, {}
             if "run" in step:
+                (temp / "outputs").write_text("")
                 done = shell(step["run"], temp / "work", {**variables, **given})
                 status, state.log = done.returncode, state.log + done.stdout
+                outputs = dict(re.findall("(.+?)=(.*)", (temp / "outputs").read_text()))
             else:
                 outputs = self._action(step["uses"].split("@")[0], given, state, variables, github)
             outcome = "failure" if status else "success"
             steps[step.get("id")] = {"outcome": outcome, "outputs": outputs}
-            state.result = outcome if status else state.result
+            if status and not step.get("continue-on-error"):
+                state.result = outcome
         state.outputs = {key: fill(value, context) for key, value in job.get("outputs", {}).items()}
         return state
 
@@ -163,14 +168,15 @@ class Actions:
             shutil.rmtree(target, ignore_errors=True)
             if source.exists():
                 shutil.copytree(source if source.is_dir() else source.parent, target)
+            self.uploaded.append(target)
+            return {"artifact_id": str(len(self.uploaded) - 1)}
         elif name == "actions/download-artifact":
             for found in artifacts.glob(given["pattern"]):
                 shutil.copytree(found, given["path"])
         else:
             assert name == "actions/deploy-pages" and state.permissions["pages"] == "write"
-            shutil.rmtree(self.site, ignore_errors=True)
-            shutil.copytree(artifacts / given["artifact_name"], self.site)
-            return {"page_url": "https://example.com/project/"}
+            self.stock_deployments.append(artifacts / given["artifact_name"])
+            return {"page_url": SITE}
         return {}
 
 

@@ -55,12 +55,18 @@ class Pull(msgspec.Struct, frozen=True):
 def call(method: str, path: str, shape: type[T], body: Mapping[str, object] | None = None) -> T:
     """`path` is within the workflow's repository. Nothing is retried: a POST may have arrived."""
     url = f"{variable('GITHUB_API_URL')}/repos/{variable('GITHUB_REPOSITORY')}{path}"
+    return request(method, url, variable("GITHUB_TOKEN"), shape, body)
+
+
+def request(
+    method: str, url: str, token: str, shape: type[T], body: Mapping[str, object] | None = None
+) -> T:
     headers = {"Accept": "application/vnd.github+json", "Content-Type": "application/json"}
     data = None if body is None else msgspec.json.encode(body)
-    request = urllib.request.Request(url, data, headers, method=method)
-    request.add_unredirected_header("Authorization", f"Bearer {variable('GITHUB_TOKEN')}")
+    asked = urllib.request.Request(url, data, headers, method=method)
+    asked.add_unredirected_header("Authorization", f"Bearer {token}")
     try:
-        with urllib.request.urlopen(request, timeout=60) as response:
+        with urllib.request.urlopen(asked, timeout=60) as response:
             return msgspec.json.decode(response.read(), type=shape)
     except urllib.error.HTTPError as error:
         said = error.read(500).decode(errors="replace")

@@ -11,7 +11,7 @@ from typing import IO
 from flopwatch.errors import UserError
 from flopwatch.git import GitError, git, git_bytes
 
-_FETCHED = "refs/flopwatch/results"
+FETCHED = "refs/flopwatch/results"
 _FILE_MODES = (b"100644", b"100755")
 
 
@@ -39,15 +39,15 @@ class Branch:
         if self._ref not in listed.split():
             return None
         # Only a killed sync leaves this: the ref is ours, and syncs take turns on a machine.
-        self.git_path(f"{_FETCHED}.lock").unlink(missing_ok=True)
+        self.git_path(f"{FETCHED}.lock").unlink(missing_ok=True)
         nothing_else = "--no-tags --no-write-fetch-head --refmap= --no-recurse-submodules"
         options = f"--quiet --no-auto-gc --no-filter {nothing_else}".split()
-        refspec = f"+{self._ref}:{_FETCHED}"
+        refspec = f"+{self._ref}:{FETCHED}"
         git(self.repo, "fetch", *options, "--", self._remote, refspec, env=self._variables)
         try:
-            git(self.repo, "merge-base", "HEAD", _FETCHED)
+            git(self.repo, "merge-base", "HEAD", FETCHED)
         except GitError:
-            return git(self.repo, "rev-parse", _FETCHED)
+            return git(self.repo, "rev-parse", FETCHED)
         raise UserError(f'{self._ref} holds the project; give "results_branch" a name of its own')
 
     def files(self, commit: str | None) -> dict[str, str | None]:

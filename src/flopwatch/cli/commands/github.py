@@ -11,17 +11,23 @@ from flopwatch.report.document import printable
 class Step(StrEnum):
     COMPARE = "compare"
     COMMENT = "comment"
+    DEPLOY = "deploy"
     ISSUES = "issues"
 
 
 def command(step: Annotated[Step, typer.Argument()], config: ConfigOption = None) -> None:
     """Run a step of the GitHub workflows.
 
-    compare judges a pull request against its merge base, comment posts that verdict, and issues
-    opens one issue for each confirmed event.
+    compare judges a pull request against its merge base, comment posts that verdict, deploy
+    puts the uploaded site on Pages, and issues opens one issue for each confirmed event.
     """
     from flopwatch.github.actions import variable
 
+    if step is Step.DEPLOY:
+        from flopwatch.github.pages import deploy
+
+        print(printable(f"Deployed {deploy()}"))
+        return
     if step is Step.ISSUES:
         from flopwatch.analysis.findings import analyse_project
         from flopwatch.asv_plugin.config import load_project
