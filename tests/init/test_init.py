@@ -84,6 +84,14 @@ def test_a_project_with_asv_in_a_folder_keeps_its_settings_and_gains_the_example
     assert "5 measured, 0 skipped, 0 failed" in track(empty, "--config", str(conf))
 
 
+def test_asvs_template_in_a_virtual_environment_is_not_the_projects_configuration(empty):
+    template = "venv/lib/python3.11/site-packages/asv/template/asv.conf.json"
+    empty.write(template, '{"version": 1, "repo": "."}')
+    before = contents(empty)
+    init(None, builtin=False)
+    assert before.items() <= contents(empty).items() and "asv.conf.json" in contents(empty)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -64,7 +64,8 @@ def _top() -> Path:
 def _tracked_config(top: Path) -> Path | None:
     """Many projects keep asv in a folder of its own."""
     patterns = ":(glob)**/asv.conf.json", ":(glob)**/asv.conf.jsonc"
-    listed = git(top, "ls-files", "-zco", "--exclude-standard", "--", *patterns)
+    installed = ":(glob,exclude)**/site-packages/**"  # asv's own template is there
+    listed = git(top, "ls-files", "-zco", "--exclude-standard", "--", *patterns, installed)
     found = [top / name for name in listed.split("\0")[:-1] if (top / name).exists()]
     found = [path for path in found if path.parent == top] or found
     if len(found) > 1:
