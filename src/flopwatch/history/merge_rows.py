@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
+from flopwatch.history.file_runs import MAX_CASES
 from flopwatch.history.stored_json import Damaged, as_time
-
-MAX_CASES = 100_000
 
 Params = tuple[str, ...]
 
