@@ -92,6 +92,8 @@ def test_a_mended_configuration_and_a_new_benchmark_are_picked_up(repo):
     repo.flopwatch("track", "-b", "more", status=1)
     repo.write("benchmarks/more.py", "def track_more():\n    return 1")
     assert "1 measured" in repo.flopwatch("track", "HEAD", "-b", "more").stdout
+    repo.asv("rm", "-y", "benchmark=more.*")
+    assert "1 measured" in repo.flopwatch("track", "-b", "more").stdout
 
 
 def test_a_quick_look_at_an_old_commit_starts_no_backlog(repo):

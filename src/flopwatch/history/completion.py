@@ -81,8 +81,10 @@ def completed_commit(log: Path, filters: Sequence[str], retry: Retry = Retry.NOT
             commit = stored if _is_enough(gist, filters, retry) else commit
         elif gist.kind == "build-failure" and not gist.retry and retry is Retry.NOTHING:
             commit = gist.commit
-        elif gist.kind == "removal" and gist.benchmarks is None:
-            commit = None
+        elif gist.kind == "removal":
+            # Removing one benchmark from the whole history must not start a backlog unasked.
+            asked = filters or retry is not Retry.NOTHING
+            commit = None if asked or gist.benchmarks is None else commit
     return commit
 
 
