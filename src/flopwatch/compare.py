@@ -11,6 +11,7 @@ from flopwatch.cases import select, selection_pattern
 from flopwatch.errors import UserError
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.pairs import Pairs
+from flopwatch.measure.placement import share_libraries
 from flopwatch.snapshot import snapshot
 from flopwatch.verdicts import Comparison, Judge
 
@@ -49,7 +50,8 @@ def compare(
                 before.side(cases, Path(scratch), after),
                 after.side(cases, Path(scratch), before),
             )
-            pairs = Pairs(sides, cases, judge.is_done, budget)
+            unshared = share_libraries(before.folder, after.folder)
+            pairs = Pairs(sides, cases, judge.is_done, budget, unshared)
             pairs.run()
     versions = {
         name: (before.libraries.get(name), after.libraries.get(name))

@@ -75,7 +75,7 @@ def test_pins_beside_a_configuration_in_a_subfolder_come_from_each_commit(repo):
     repo.write("sub/pins.txt", f"numpy=={np.__version__}\nsix==1.17.0\n")
     pinned = repo.commit()
     # As on macOS, the processes that build in parallel are not forks of asv.
-    script = "import multiprocessing as m; m.set_start_method('spawn'); import asv.__main__"
+    script = "import multiprocessing as m; m.set_start_method('spawn'); import asv.main as a"
     args = "run", "HEAD~2..", "--quick", "--parallel=2", "--config=sub/asv.conf.json"
-    repo.run("python", "-c", script, *args)
+    repo.run("python", "-c", f"{script}; a.main()", *args)
     assert [repo.entries(c)[0].libraries.get("six") for c in (without, pinned)] == [None, "1.17.0"]

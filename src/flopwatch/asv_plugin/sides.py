@@ -48,9 +48,10 @@ class Installation:
         env = known[self.environment]
         notice(f"Building the {role}, {commit[:8]}, in {env.name}")
         env.create()
+        self.folder = Path(env._path)
         if (repo := Path(conf.repo).absolute()).joinpath(".git").exists() and is_shallow(repo):
             # asv's clone cannot borrow a shallow clone's objects, and would lack the snapshot.
-            git(Path(env._path), "init", "-q", env._build_root)
+            git(self.folder, "init", "-q", env._build_root)
             git(Path(env._build_root), "fetch", "-q", "--update-shallow", str(repo), commit)
         try:
             env.install_project(conf, get_repo(conf), commit)

@@ -7,8 +7,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from flopwatch.cases import Case
+from flopwatch.measure.placement import move_in_memory
 from flopwatch.measure.turns import Clock, OutOfTime, Player, Side, take_turns
 from flopwatch.progress import Progress
 from flopwatch.records import CaseResult
@@ -40,10 +42,12 @@ class Pairs:
         cases: Sequence[Case],
         is_done: Callable[[Tally], bool],
         budget: float,
+        unshared: Sequence[Path] = (),
     ) -> None:
         self.tallies = [Tally(case, alone=case.needs_own_process) for case in cases]
         self.out_of_time = False
         self._sides = sides
+        self._unshared = unshared
         self._is_done = is_done
         self._budget = budget
         self._clock = Clock(time.monotonic() + budget, max(_LEAST_PATIENCE, budget / 4))
@@ -84,6 +88,7 @@ class Pairs:
 
     def _run_groups(self, groups: list[list[Tally]]) -> None:
         """Start two processes for each group. They start side by side, while nothing is timed."""
+        move_in_memory(self._unshared)
         seed = random.randrange(1, 2**32)
         with contextlib.ExitStack() as stack:
             teams: list[dict[int, Player]] = [{} for _ in groups]
