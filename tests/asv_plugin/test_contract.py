@@ -39,6 +39,7 @@ SIGNATURES = {
     "asv.results:Results.save": "self result_dir",
     "asv.results:Results.rm": "self result_dir",
     "asv_runner.discovery:get_benchmark_from_name": "root name extra_params",
+    "asv_runner.benchmarks._base:get_source_code": "items",
     "asv_runner._aux:update_sys_path": "root",
     "asv_runner._aux:set_cpu_affinity_from_params": "extra_params",
 }

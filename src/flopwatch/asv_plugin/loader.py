@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from asv_runner._aux import set_cpu_affinity_from_params, update_sys_path
+from asv_runner.benchmarks import _base
 from asv_runner.discovery import get_benchmark_from_name
 
 from flopwatch.asv_plugin.plain import PlainTrial, call_setup
@@ -26,6 +27,8 @@ def run_worker(root: str, descriptor: int) -> None:
     # Before any library starts its threads, which would keep the old affinity.
     set_cpu_affinity_from_params(json.loads(os.environ.get("FLOPWATCH_AFFINITY", "{}")))
     update_sys_path(root)
+    # Reading and hashing a benchmark's source takes longer than timing it, and only the host cares.
+    _base.get_source_code = lambda functions: ""
     os.set_inheritable(descriptor, False)
     heap.scramble()
     serve(Connection(descriptor), Loader(root))
