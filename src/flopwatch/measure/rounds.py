@@ -1,6 +1,5 @@
 """Take device cases through their rounds, with fresh workers in each."""
 
-import ast
 import contextlib
 import statistics
 import time
@@ -11,14 +10,12 @@ from dataclasses import dataclass, replace
 from flopwatch.cases import Case
 from flopwatch.errors import Skip
 from flopwatch.measure.lock import machine_lock
+from flopwatch.measure.peaks import with_ceilings
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.process import Launch
-from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
-from flopwatch.progress import Progress, notice
-from flopwatch.records import CaseResult, Ceilings, DeviceInfo
-
-_ceilings: dict[str, Ceilings] = {}
-"""They do not depend on the commit, so one command measures them once per device."""
+from flopwatch.measure.worker import Failure, Worker
+from flopwatch.progress import Progress
+from flopwatch.records import CaseResult, DeviceInfo
 
 
 @dataclass(frozen=True)
@@ -109,8 +106,7 @@ class Rounds:
         with contextlib.ExitStack() as stack:
             for device, (worker, info) in open_workers(self._launch, due, stack).items():
                 cases = due[device]
-                if device not in self.devices:
-                    self.devices[device] = self._with_ceilings(worker, info, cases)
+                self._describe(device, worker, info)
                 for index, case in enumerate(cases):
                     progress.update(self.done + taken / count, case.name)
                     if info.available and not worker.alive:
@@ -143,18 +139,11 @@ class Rounds:
         self.output[case] = worker.take_output()
         self.seconds[case.benchmark] += time.monotonic() - start
 
-    def _with_ceilings(self, worker: Worker, info: DeviceInfo, cases: list[Case]) -> DeviceInfo:
-        if not (info.available and self._plan.ceilings):
-            return info
-        wanted = {ast.literal_eval(case.params[1]) for case in cases}
-        dtypes = [dtype for dtype in info.dtypes if dtype in wanted]
-        key = repr((info, dtypes))
-        if key not in _ceilings:
-            try:
-                _ceilings[key] = worker.call("ceilings", dtypes, timeout=OPEN_TIMEOUT)
-            except (Skip, Failure) as error:
-                notice(f"No ceilings for {info.name}: {error}")
-        return replace(info, ceilings=_ceilings.get(key))
+    def _describe(self, device: str, worker: Worker, info: DeviceInfo) -> None:
+        self.devices.setdefault(device, info)
+        if info.available and self._plan.ceilings:
+            results = {case: self.result(case) for case in self.cases if case.device == device}
+            self.devices[device] = with_ceilings(worker, info, results)
 
     def profile(self, case: Case) -> bytes | None:
         """Return cProfile's record of a case, from a process of its own."""
