@@ -12,11 +12,13 @@ from support.devices import require_device
 from flopwatch.devices import open_device, opencl, vulkan
 from flopwatch.devices.numpy import Numpy
 from flopwatch.devices.opening import load
+from flopwatch.devices.vulkan_memory import heap_size
 from flopwatch.errors import Skip
 
 SCRIPT = """
 import dataclasses, json, sys
 from flopwatch.devices import open_device
+from flopwatch.devices.vulkan_memory import heap_size
 from flopwatch.errors import Skip
 try:
     found = dataclasses.asdict(open_device(sys.argv[1]).info)
@@ -136,3 +138,13 @@ def test_vulkan_prefers_a_discrete_gpu_unless_one_is_named(monkeypatch):
     assert vulkan._choose(wgpu).summary == "GeForce"
     monkeypatch.setenv("WGPUPY_WGPU_ADAPTER_NAME", "llvm")
     assert vulkan._choose(wgpu).summary == "llvmpipe"
+
+
+@linux_only
+@pytest.mark.gpu
+def test_vulkans_loader_tells_the_memory_of_the_device_in_use():
+    device = require_device("vulkan")
+    about = device.context.device.adapter.info
+    size = heap_size(about["vendor_id"], about["device_id"])
+    assert device.info.largest_array <= size <= 1.05 * device.info.memory
+    assert heap_size(about["vendor_id"], about["device_id"] + 0x10000) is None

@@ -14,6 +14,7 @@ from flopwatch.arrays import HostArray, aligned_empty
 from flopwatch.devices.base import BLOCK, DTYPES, Call, Gauged, Reading
 from flopwatch.devices.nvidia import VENDOR, Monitor
 from flopwatch.devices.opening import load, variables
+from flopwatch.devices.vulkan_memory import heap_size
 from flopwatch.devices.vulkan_native import Context
 from flopwatch.errors import Skip
 from flopwatch.machine import last_level_caches, total_memory
@@ -70,14 +71,17 @@ class Vulkan(Gauged[VulkanArray]):
         self._pipeline = functools.cache(self._compile)
         nvidia = about["vendor_id"] == VENDOR
         self._monitor = Monitor.by_model(about["device_id"]) if nvidia else Monitor()
-        shares_ram = about["adapter_type"] in ("CPU", "IntegratedGPU")
+        if about["adapter_type"] in ("CPU", "IntegratedGPU"):
+            memory: int | None = total_memory()
+        else:
+            memory = self._monitor.memory or heap_size(about["vendor_id"], about["device_id"])
         self.info = DeviceInfo(
             "vulkan",
             gpu=not software,
             software=software,
             model=about["device"],
             driver=f"{about['vendor']} {about['description']}".strip(),
-            memory=total_memory() if shares_ram else self._monitor.memory,
+            memory=memory,
             largest_array=min(limits["max-buffer-size"], limits["max-storage-buffer-binding-size"]),
             cache=(sum(last_level_caches()) or None) if software else None,
             dtypes=tuple(dtype for dtype in DTYPES if _FEATURES.get(dtype) in {None, *features}),
