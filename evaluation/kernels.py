@@ -3,6 +3,7 @@
 Each row times two calls in turns on the same arrays, and gives the median over the turns.
 """
 
+import argparse
 import importlib
 import math
 import statistics
@@ -18,7 +19,8 @@ from evaluation import kernel_peers
 from flopwatch.devices import DEVICES, open_device
 from flopwatch.devices.base import Device
 from flopwatch.errors import Skip
-from flopwatch.report.document import Block, Table, as_text
+from flopwatch.report.devices import device_label
+from flopwatch.report.document import Block, Heading, Table, as_text
 from flopwatch.report.units import seconds
 from flopwatch_ops import Call
 
@@ -175,27 +177,29 @@ MEASURES: dict[str, list[Callable[[Bench], Iterator[Row]]]] = {
 
 
 def report(name: str) -> list[Block]:
-    rows: list[list[str]] = []
-    blocks: list[Block] = []
     try:
         bench = Bench(open_device(name))
-        info = bench.device.info
-        about = [info.model, info.driver, "software" if info.software else None]
-        blocks.append(", ".join(filter(None, [name, *about])))
-        header = ["measure", "ours", "peer", "measured", "target", "met"]
-        blocks.append(Table(header, rows, right=(1, 2, 3)))
-        for measure in MEASURES[bench.device.library]:
+    except Skip as reason:
+        return [f"{name}: not measured: {reason}"]
+    rows, missing = [], []
+    for measure in MEASURES[bench.device.library]:
+        try:
             for row in measure(bench):
                 met = {True: "yes", False: "NO", None: ""}[row.met]
                 times = seconds(row.ours), seconds(row.peer)
                 rows.append([row.what, *times, row.figure, row.target, met])
-    except Skip as reason:
-        blocks.append(f"{name}: not measured: {reason}")
-    return blocks
+        except Skip as reason:
+            missing.append(f"Not measured: {reason}")
+    info = bench.device.info
+    title = ", ".join(filter(None, [device_label(info), info.model, info.driver]))
+    header = ["measure", "ours", "peer", "measured", "target", "met"]
+    return [Heading(title), Table(header, rows, right=(1, 2, 3)), *missing]
 
 
 def main() -> None:
-    for name in DEVICES:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", action="append", choices=DEVICES, help="default: all")
+    for name in parser.parse_args().device or DEVICES:
         print(as_text(report(name)), flush=True)
 
 
