@@ -16,7 +16,7 @@ from flopwatch.report.plot import draw_figure, write_plot
 
 MACHINE = MachineInfo("Linux", "x86_64", "3.11.7", "Some CPU", 2, 8 * 10**9)
 NUMPY = DeviceInfo("numpy", cache=10**6, ceilings=Ceilings(1e10, {"float32": 1e11}))
-GPU = DeviceInfo("cupy", gpu=True, ceilings=Ceilings(1e12, {"float32": 1e13}))
+GPU = DeviceInfo("cupy", gpu=True, model="A GPU", ceilings=Ceilings(1e12, {"float32": 1e13}))
 SOFTWARE = DeviceInfo("vulkan", software=True)
 MISSING = DeviceInfo("torch-mps", available=False, reason="not macOS; get a Mac")
 
@@ -109,6 +109,10 @@ def test_a_rate_plot_is_log_log_and_leaves_out_what_did_not_run():
     assert (axes.get_xscale(), axes.get_yscale(), axes.get_ylabel()) == ("log", "log", "FLOP/s")
     assert [line.get_label() for line in axes.lines] == ["numpy", "cupy"]
     assert axes.lines[0].get_xydata().tolist() == [[1e3, 2e9], [1e6, 5e8]]
+
+
+def test_a_plot_names_the_hardware():
+    assert draw_figure(MIXED).get_suptitle() == "Some CPU, A GPU"
 
 
 def test_read_back_shares_a_plot_with_its_twin():

@@ -131,7 +131,9 @@ def draw_figure(outcome: Outcome) -> "Figure":
     columns = max(map(len, rows))
     width, height = (8, 5.5) if columns == 1 else (5.2, 4.4)
     figure = Figure((width * columns, height * len(rows)), layout="constrained")
-    figure.suptitle(printable(outcome.machine.cpu + ", cold cache" * outcome.cold))
+    gpus = dict.fromkeys(device.model for device in outcome.devices if device.gpu)
+    about = filter(None, [outcome.machine.cpu, *gpus, "cold cache" * outcome.cold])
+    figure.suptitle(printable(", ".join(about)))
     places = figure.add_gridspec(len(rows), columns)
     for y, row in enumerate(rows):
         for x, title in enumerate(row):
