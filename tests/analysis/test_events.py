@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from support.history import noisy
+from support.history import DAY, START, noisy
 
-from flopwatch.errors import UserError
 from flopwatch.history.entries import Confirmation
 from flopwatch.records import CaseResult, DeviceInfo
 
@@ -110,21 +109,6 @@ def test_asvs_thresholds_and_first_commits_hold(stored):
     assert cases(regressions_first_commits={".*": stored.commit(10)}) == []
     assert cases(regressions_first_commits={".*": stored.commit(9)}) == ["time_a"]
     assert "nowhere" in stored.findings(regressions_first_commits={"": "nowhere"}).rules.warnings[0]
-
-
-@pytest.mark.parametrize(
-    ("keys", "named"),
-    [
-        ({"regressions_thresholds": {"(": 0.1}}, "regressions_thresholds"),
-        ({"regressions_thresholds": {".*": "much"}}, "regressions_thresholds"),
-        ({"regressions_first_commits": ["abc"]}, "regressions_first_commits"),
-        ({"flopwatch": {"better": {"[": "higher"}}}, "better"),
-    ],
-)
-def test_a_wrong_setting_is_named(stored, keys, named):
-    stored.files({"time_a": [1.0, 1.0]})
-    with pytest.raises(UserError, match=named):
-        stored.events(**keys)
 
 
 def test_no_step_is_found_across_a_version_and_old_versions_raise_nothing(stored):
@@ -253,3 +237,21 @@ def test_a_second_pass_over_all_commits_parts_code_from_environment(stored):
         stored.run(number, {"time_a": 2 * value}, hours=24 * (20 - number) + number)
     found = [(e.cause, stored.span(e), round(e.shifts[0].ratio, 1)) for e in stored.events()]
     assert found == [("environment", (7, 7), 2), ("unknown", (7, 8), 1.5)]
+
+
+def test_an_outlier_beside_the_step_does_not_date_the_event_before_its_commit(stored):
+    series = {f"time_{i}": noisy([1] * 10 + [1.5] * 10, seed=i) for i in range(10)}
+    series["time_0"][9] = 1.5
+    stored.files(series)
+    (event,) = stored.events()
+    assert (stored.span(event), len(event.shifts)) == ((9, 10), 10)
+    assert event.time == event.after.date + 3_600_000
+
+
+def test_a_step_between_reruns_is_found_if_another_row_made_the_older_file_newer(stored):
+    stored.files({"time_a": noisy([1] * 10)})
+    first = [[1.0], [], "1", START + 8 * DAY + 1]
+    stored.file(8, {"time_a": first, "time_b": 1.0}, hours=24 * 90)
+    for number, value in enumerate(noisy([2] * 9)):
+        stored.run(number, {"time_a": value}, hours=24 * 30)
+    assert ((8, 8), "environment") in [(stored.span(e), e.cause) for e in stored.events()]

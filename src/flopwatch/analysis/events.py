@@ -119,7 +119,11 @@ def _event(history: History, project: Project, key: str, draft: _Draft, newest: 
         after = timeline.describe(found.culprit) or Commit(found.culprit, after.date)
         before = timeline.describe(f"{found.culprit}^") or before
     shifts = sorted(draft.shifts, key=lambda s: (_severity(s), s.series.case.name, s.series.runner))
-    time = min(history.runs[shift.span[1]].time for shift in shifts)
+    # Noise puts some series' steps a run early, on a commit that the event does not blame.
+    start = timeline.positions.get(after.hash, 0)
+    ends = [shift.span[1] for shift in shifts]
+    ends = [run for run in ends if history.positions[run] >= start] or [draft.span[1]]
+    time = min(history.runs[run].time for run in ends)
 
     state: State = "new" if newest - time < NEW_FOR else "ongoing"
     if shifts[0].recovered or (found and found.cause == "noise"):

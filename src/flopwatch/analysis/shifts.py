@@ -111,7 +111,9 @@ def trace(
             size = median(y[new] - y[old]) if len(old) else math.nan
             # A step that the reruns do not share is a commit's.
             if abs(size) >= max(smallest, abs(step.after - step.before) / 2):
-                span = (int(runs[old[-1]]), int(runs[new[-1]]))
+                # A result file is as new as its newest row, so the later run may come first.
+                pair = int(runs[old[-1]]), int(runs[new[-1]])
+                span = min(pair), max(pair)
                 found.append(shift(replace(step, before=step.after - size), span, span, span))
                 y[earlier] += size
         if found:

@@ -179,7 +179,7 @@ def _at_end(
         return None
     inner = median(y[: max(1, len(y) - shortest)] if len(y) >= 2 * shortest else y[: len(y) // 2])
     jump = float(y[-1]) - inner
-    if abs(jump) < smallest / 2:
+    if abs(jump) <= smallest / 2:
         return None
     length = 1
     while length < min(shortest, len(y) // 2) and (y[-1 - length] - inner) / jump > 0.5:
