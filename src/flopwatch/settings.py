@@ -1,9 +1,10 @@
 """A project's configuration: asv's keys that flopwatch reads, and the "flopwatch" key."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -23,7 +24,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     requirements: str | None = None
     """The file of pinned libraries, read from each commit under test."""
-    install_timeout: float = 3600.0
+    install_timeout: Annotated[float, msgspec.Meta(gt=0)] = 3600.0
     """Seconds for installing the pins. A CUDA build of torch is several gigabytes."""
     better: dict[str, Literal["higher", "lower"]] = {}
     """Which way is better, by regular expression on a case's name, where the unit misleads."""
@@ -37,12 +38,17 @@ def parse_settings(value: object) -> Settings:
     except msgspec.ValidationError as error:
         known = ", ".join(Settings.__struct_fields__)
         raise UserError(f'the "flopwatch" settings are wrong: {error}. Keys: {known}') from None
-    for pattern in settings.better:
+    check_patterns("better", settings.better)
+    check_patterns("accepted", (entry.benchmarks for entry in settings.accepted))
+    return settings
+
+
+def check_patterns(key: str, patterns: Iterable[str]) -> None:
+    for pattern in patterns:
         try:
             re.compile(pattern)
         except re.error as error:
-            raise UserError(f'"better": {pattern} is not a regular expression ({error})') from None
-    return settings
+            raise UserError(f'"{key}": {pattern} is not a regular expression ({error})') from None
 
 
 @dataclass(frozen=True)
@@ -65,3 +71,9 @@ class Project:
     regressions_thresholds: dict[str, float]
     regressions_first_commits: dict[str, str | None]
     settings: Settings
+
+    @property
+    def local_repo(self) -> Path | None:
+        """Where the configuration names a URL, asv keeps a mirror under the project's name."""
+        mirror = self.config.parent / self.name
+        return self.repo or (mirror if (mirror / "HEAD").is_file() else None)

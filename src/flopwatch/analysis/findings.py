@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
@@ -33,7 +32,7 @@ class Findings:
 
 def analyse_project(project: Project, commits: Container[str] | None = None) -> Findings:
     """Read a project's results, or those of `commits`, and find what changed."""
-    history = read_history(project.results_dir, _repository(project), project.branches, commits)
+    history = read_history(project.results_dir, project.local_repo, project.branches, commits)
     if not history.runs:
         damaged = "".join(
             f"\n  {item.path}: {item.reason}" for item in history.reading.left_out[:20]
@@ -45,12 +44,6 @@ def analyse_project(project: Project, commits: Container[str] | None = None) -> 
         # These are another project's results, so ours must not lend them its name and links.
         project = replace(project, name="", project_url=None, commit_url=None)
     return analyse(history, project)
-
-
-def _repository(project: Project) -> Path | None:
-    """Where the configuration names a URL, asv keeps a mirror under the project's name."""
-    mirror = project.config.parent / project.name
-    return project.repo or (mirror if (mirror / "HEAD").is_file() else None)
 
 
 def analyse(history: History, project: Project) -> Findings:

@@ -1,41 +1,13 @@
 """What the configuration says about each case: its threshold, direction and first commit."""
 
-import math
 import re
-from collections.abc import Mapping
-from typing import TypeVar
 
 from flopwatch.direction import higher_is_better
-from flopwatch.errors import UserError
 from flopwatch.history.model import StoredCase
 from flopwatch.history.timeline import Timeline
 from flopwatch.settings import Project
 
 DEFAULT_THRESHOLD = 0.05  # asv's
-
-T = TypeVar("T")
-
-
-def _compiled(key: str, pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except re.error as error:
-        raise UserError(f'"{key}": {pattern} is not a regular expression ({error})') from None
-
-
-def _by_pattern(key: str, table: Mapping[str, T]) -> list[tuple[re.Pattern[str], T]]:
-    if not isinstance(table, Mapping):
-        raise UserError(f'"{key}" must map regular expressions to values')
-    return [(_compiled(key, pattern), value) for pattern, value in table.items()]
-
-
-def _threshold(value: float) -> float:
-    try:
-        if 0 <= float(value) < math.inf:
-            return float(value)
-    except (TypeError, ValueError):
-        pass
-    raise UserError(f'"regressions_thresholds": {value!r} is not a number of 0 or more')
 
 
 class Rules:
@@ -45,19 +17,14 @@ class Rules:
         self.warnings: list[str] = []
         self._timeline = timeline
         self._better = project.settings.better
-        self._thresholds = [
-            (pattern, _threshold(value))
-            for pattern, value in _by_pattern(
-                "regressions_thresholds", project.regressions_thresholds
-            )
-        ]
-        key = "regressions_first_commits"
+        self._thresholds = [(re.compile(p), v) for p, v in project.regressions_thresholds.items()]
+        key, end = "regressions_first_commits", len(timeline.commits)
         self._starts = [
-            (pattern, len(timeline.commits) if start is None else self._locate(key, str(start)))
-            for pattern, start in _by_pattern(key, project.regressions_first_commits)
+            (re.compile(pattern), end if start is None else self._locate(key, start))
+            for pattern, start in project.regressions_first_commits.items()
         ]
         self._accepted = [
-            (_compiled("accepted", entry.benchmarks), self._locate("accepted", entry.commit), entry)
+            (re.compile(entry.benchmarks), self._locate("accepted", entry.commit), entry)
             for entry in project.settings.accepted
         ]
 

@@ -1,12 +1,33 @@
 """Read asv's configuration file."""
 
+import difflib
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from flopwatch.errors import UserError
-from flopwatch.settings import Project, Settings, parse_settings
+from flopwatch.settings import Project, Settings, check_patterns, parse_settings
 
 _NAMES = ("asv.conf.json", "asv.conf.jsonc")
+
+
+class _Keys(msgspec.Struct):
+    """Those of asv's keys that flopwatch computes with. asv checks none of them."""
+
+    project: str
+    repo: str
+    branches: list[str | None]
+    benchmark_dir: str
+    results_dir: str
+    html_dir: str
+    env_dir: str
+    project_url: str | None
+    show_commit_url: str | None
+    regressions_thresholds: dict[str, Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]]
+    regressions_first_commits: dict[str, str | None]
+    plugins: list[str]
 
 
 def find_config(path: Path | None = None) -> Path | None:
@@ -35,26 +56,35 @@ def load_project(path: Path | None = None) -> Project:
 
 
 def settings_of(conf: Any) -> Settings:
+    for key in vars(conf).keys() - {"flopwatch"}:
+        if difflib.SequenceMatcher(None, key.lower(), "flopwatch").ratio() > 0.85:
+            raise UserError(f'the configuration has the key "{key}"; spell it "flopwatch"')
     return parse_settings(getattr(conf, "flopwatch", {}))
 
 
 def project_of(conf: Any, path: Path | None = None) -> Project:
     """Describe a loaded configuration. Without `path`, asv has already entered its folder."""
     path = path or find_config() or Path(_NAMES[0]).absolute()
+    try:
+        keys = msgspec.convert(vars(conf), _Keys, strict=False)  # asv takes "0.1" for a threshold
+    except msgspec.ValidationError as error:
+        raise UserError(f"{path}: {error}") from None
+    check_patterns("regressions_thresholds", keys.regressions_thresholds)
+    check_patterns("regressions_first_commits", keys.regressions_first_commits)
     root = path.parent
-    repo = root / conf.repo
+    repo = root / keys.repo
     return Project(
         config=path,
-        name=conf.project,
+        name=keys.project,
         repo=repo.resolve() if repo.is_dir() else None,
-        branches=tuple(branch or "HEAD" for branch in conf.branches),
-        benchmark_dir=root / conf.benchmark_dir,
-        results_dir=root / conf.results_dir,
-        html_dir=root / conf.html_dir,
-        env_dir=root / conf.env_dir,
-        project_url=None if conf.project_url == "#" else conf.project_url,
-        commit_url=None if conf.show_commit_url == "#" else conf.show_commit_url,
-        regressions_thresholds=conf.regressions_thresholds,
-        regressions_first_commits=conf.regressions_first_commits,
+        branches=tuple(branch or "HEAD" for branch in keys.branches),
+        benchmark_dir=root / keys.benchmark_dir,
+        results_dir=root / keys.results_dir,
+        html_dir=root / keys.html_dir,
+        env_dir=root / keys.env_dir,
+        project_url=None if keys.project_url == "#" else keys.project_url,
+        commit_url=None if keys.show_commit_url == "#" else keys.show_commit_url,
+        regressions_thresholds=keys.regressions_thresholds,
+        regressions_first_commits=keys.regressions_first_commits,
         settings=settings_of(conf),
     )

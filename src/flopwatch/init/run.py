@@ -16,6 +16,7 @@ from flopwatch.init.suites import Files, added_suite, builtin_suite, new_suite
 from flopwatch.init.workflows import SOURCE, workflow_files
 from flopwatch.report.document import Block, Table
 
+_KEPT = "kept as it was"
 _OLD_PYTHON = re.compile(r"2(\.\d+)*|3\.(\d|10)(\.\d+)?")
 
 
@@ -37,7 +38,7 @@ def init(config: Path | None, *, builtin: bool) -> list[Block]:
     done = {}
     for path, data in files.items():
         if os.path.lexists(path):
-            done[path] = "kept as it was"
+            done[path] = _KEPT
         else:
             write_atomically(path, data)
             done[path] = "written"
@@ -50,7 +51,8 @@ def init(config: Path | None, *, builtin: bool) -> list[Block]:
     blocks: list[Block] = [Table(("file", ""), rows)]
     if done[top / SOURCE] == "written":
         blocks += _on_source(requirement)
-    return [*blocks, f"Commit these, then run `flopwatch track` in {as_text(top / folder)}."]
+    first = "Nothing was missing, so" if set(done.values()) == {_KEPT} else "Commit these, then"
+    return [*blocks, f"{first} run `flopwatch track` in {as_text(top / folder)}."]
 
 
 def _top() -> Path:
@@ -75,8 +77,6 @@ def _tracked_config(top: Path) -> Path | None:
 
 def _additions(config: Path, *, builtin: bool) -> tuple[Files, bytes | None]:
     conf, project = load_conf(config)
-    if not isinstance(conf.plugins, list):
-        raise UserError(f'{config}: "plugins" must be a list')
     if builtin and not project.config.with_name("src").joinpath("flopwatch_ops").is_dir():
         raise UserError(f"{config} has a suite already; --builtin wants a repository of its own")
     if PLUGIN in conf.plugins:
