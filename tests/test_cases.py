@@ -9,9 +9,11 @@ CASES = [
     Case("a.B.time_c", ("'x'", "100")),
     Case("a.time_d", ("'('",)),
     Case("time_e", ("1",)),
+    Case("time_e", ("[[1], [2]]",)),
 ]
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", CASES)
 def test_a_pasted_name_selects_that_case_alone(case):
     assert select(CASES, [case.name]) == [case]

@@ -1,6 +1,7 @@
 """A case is one benchmark with one value of each parameter."""
 
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -41,8 +42,9 @@ def selection_pattern(text: str) -> str:
     """Turn a `-b` argument into a regular expression. A pasted case name selects that case."""
     exact = f"^{re.escape(text)}$"
     try:
-        re.compile(text)
-    except re.error as error:
+        with warnings.catch_warnings(action="error"):  # such as for a list of lists in a name
+            re.compile(text)
+    except (re.error, Warning) as error:
         if _PRINTED_NAME.fullmatch(text):
             return exact
         raise UserError(

@@ -33,13 +33,19 @@ def git(repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | Non
     return git_bytes(repo, *args, stdin=stdin, env=env).decode(errors="replace").rstrip("\n")
 
 
-def resolve(repo: Path, revision: str) -> str:
-    """Return the full hash of the commit that `revision` names."""
+def commit_named(repo: Path, revision: str) -> str | None:
+    """Return the full hash of the commit that `revision` names, if it names one."""
     try:
         return git(repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     except GitError:
-        hint = f"; {SHALLOW}" if is_shallow(repo) else ""
-        raise UserError(f"unknown revision {revision}{hint}") from None
+        return None
+
+
+def resolve(repo: Path, revision: str) -> str:
+    if commit := commit_named(repo, revision):
+        return commit
+    hint = f"; {SHALLOW}" if is_shallow(repo) else ""
+    raise UserError(f"unknown revision {revision}{hint}")
 
 
 def is_shallow(repo: Path) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from flopwatch.git import GitError, git
+from flopwatch.git import GitError, commit_named, git
 from flopwatch.history.stored_json import as_time
 
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -37,14 +37,14 @@ class Timeline:
 
     def locate(self, revision: str) -> int | None:
         """Return the position of a hash, the start of one, or a name in the repository."""
-        found = _commit_named(self.repo, revision) if self.repo else None
+        found = commit_named(self.repo, revision) if self.repo else None
         if found is None and len(revision) >= 4:
             found = next((known for known in self.positions if known.startswith(revision)), None)
         return self.positions.get(found or "")
 
     def describe(self, revision: str) -> Commit | None:
         """Look up a commit, measured or not."""
-        found = _commit_named(self.repo, revision) if self.repo else None
+        found = commit_named(self.repo, revision) if self.repo else None
         position = self.positions.get(found or revision, len(self.commits))
         if position < len(self.commits) and self.commits[position].hash == (found or revision):
             return self.commits[position]
@@ -114,17 +114,10 @@ def _by_repository(
     return Timeline(tuple(commits), positions, members, repo)
 
 
-def _commit_named(repo: Path, revision: str) -> str | None:
-    try:
-        return git(repo, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    except GitError:
-        return None
-
-
 def _tip(repo: Path, branch: str) -> str | None:
     """A runner's checkout often has a detached HEAD and no local branch."""
     names = (branch, f"origin/{branch}", "HEAD")
-    return next(filter(None, (_commit_named(repo, name) for name in names)), None)
+    return next(filter(None, (commit_named(repo, name) for name in names)), None)
 
 
 def _subjects(repo: Path, commits: list[str]) -> dict[str, str]:

@@ -8,8 +8,8 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -39,6 +39,14 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-]|$)")
 # GitHub links these even behind a backslash, and a mention would notify someone.
 _AUTOLINK = re.compile(r"(@|#(?=\d)|:(?=//|\w+:)|www(?=\.))(?=\S)")
+
+
+def capped(table: Table, limit: int, rest: str = "And {:,} more.") -> Iterator[Block]:
+    """Yield the first rows of a table that has any, and say how many are left."""
+    if table.rows:
+        yield replace(table, rows=table.rows[:limit])
+    if len(table.rows) > limit:
+        yield rest.format(len(table.rows) - limit)
 
 
 def printable(text: str) -> str:

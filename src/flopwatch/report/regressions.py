@@ -8,7 +8,7 @@ from flopwatch.analysis.events import Event
 from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.runners import RunnerState
 from flopwatch.report import events as words
-from flopwatch.report.document import Block, Heading, Table
+from flopwatch.report.document import Block, Heading, Table, capped
 from flopwatch.report.units import counted
 
 # JSON and the site have everything; a terminal or a job summary gets the worst.
@@ -50,10 +50,7 @@ def blocks(findings: Findings) -> Iterator[Block]:
 def _capped(
     header: Sequence[str], rows: Sequence[Sequence[str]], limit: int, right: Sequence[int] = ()
 ) -> Iterator[Block]:
-    if rows:
-        yield Table(header, rows[:limit], right)
-    if len(rows) > limit:
-        yield f"{len(rows) - limit:,} more are in --format json."
+    return capped(Table(header, rows, right), limit, "{:,} more are in --format json.")
 
 
 def _row(event: Event) -> tuple[str, ...]:

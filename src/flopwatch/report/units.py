@@ -32,7 +32,7 @@ def quantity(value: float, unit: str) -> str:
 
 def change(ratio: float) -> str:
     """Write a ratio of 1.05 as `+5.0%`, and one of 3 as `3x`."""
-    return f"{ratio:.3g}x" if ratio >= 2 and math.isfinite(ratio) else f"{ratio - 1:+.1%}"
+    return f"{float(f'{ratio:.3g}'):g}x" if 2 <= ratio < math.inf else f"{ratio - 1:+.1%}"
 
 
 def counted(count: int, noun: str) -> str:

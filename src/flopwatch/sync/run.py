@@ -10,7 +10,7 @@ from flopwatch.errors import UserError
 from flopwatch.git import GitError, git
 from flopwatch.history.stored_json import as_text
 from flopwatch.measure.lock import machine_lock
-from flopwatch.report.document import Block, Table, printable
+from flopwatch.report.document import Block, Table, capped, printable
 from flopwatch.report.units import counted
 from flopwatch.settings import Project
 from flopwatch.sync.branch import Branch, Changes
@@ -95,7 +95,4 @@ def report(outcome: Outcome, where: str) -> Iterator[Block]:
     else:
         yield f"Nothing new to exchange with {where}."
     rows = [(name, side, why) for (name, side), why in sorted(outcome.problems.items())]
-    if rows:
-        yield Table(("left out", "where", "why"), rows[:_LISTED_PROBLEMS])
-    if len(rows) > _LISTED_PROBLEMS:
-        yield f"And {len(rows) - _LISTED_PROBLEMS:,} more."
+    yield from capped(Table(("left out", "where", "why"), rows), _LISTED_PROBLEMS)
