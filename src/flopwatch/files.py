@@ -1,10 +1,16 @@
-"""Write a file so that a kill or a full disk leaves the earlier one whole."""
+"""Replace a file safely, and tell whether one has changed."""
 
 import os
 from pathlib import Path
 
 
+def signature(stat: os.stat_result) -> str:
+    """Return a text that changes when the file does."""
+    return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
 def write_atomically(path: Path, data: bytes) -> None:
+    """A kill or a full disk leaves the earlier file whole."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     # asv takes every *.json in a machine's folder for a result, so the draft ends otherwise.

@@ -7,6 +7,7 @@ from support.repo import Repo
 from flopwatch.errors import UserError
 from flopwatch.site import build
 from flopwatch.site.build import publish_project
+from flopwatch.site.freshness import refresh_site
 
 
 def contents(folder):
@@ -68,6 +69,41 @@ def test_a_folder_with_the_users_files_is_refused(stored, html, name):
         with pytest.raises(UserError, match=Path(name).parts[0]):
             publish_project(stored.project(html_dir=target))
         assert contents(target) == before
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "notes.txt/site"])
+def test_a_file_in_the_targets_place_is_refused(stored, html, name):
+    (stored.root / "notes.txt").write_text("mine")
+    with pytest.raises(UserError, match="a file is in the way"):
+        publish_project(stored.project(html_dir=stored.root / name))
+
+
+def test_a_site_is_refreshed_if_and_only_if_something_changed(stored, capsys):
+    stored.use_repository(2)
+    first = stored.file(0, {"time_a": 1.0})
+    (stored.path / "broken.json").touch()
+    keys = {"env_dir": stored.root / "env"}
+
+    def rebuilt():
+        before = page.stat().st_ino
+        refresh_site(stored.project(**keys))
+        assert "broken.json: empty" in capsys.readouterr().err
+        return page.stat().st_ino != before
+
+    page = refresh_site(stored.project(**keys))
+    for change in (
+        lambda: stored.file(1, {"time_a": 1.0}),
+        lambda: stored.run(1, {"time_a": 2.0}, machine="other"),
+        first.unlink,
+        lambda: stored.git("tag", "v1"),
+        lambda: stored.git("checkout", "-q", "HEAD~"),
+        lambda: keys.update(name="renamed"),
+        lambda: next(page.parent.glob("*/data-0.js")).unlink(),
+        lambda: publish_project(stored.project(**keys), {stored.commit(1)}),
+    ):
+        assert not rebuilt()
+        change()
+        assert rebuilt()
 
 
 def test_asv_publish_takes_over_from_stock_asv_and_keeps_its_flags(stored):

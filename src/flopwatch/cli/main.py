@@ -1,6 +1,7 @@
 """The `flopwatch` program. Commands import what they need when they run, to keep --help quick."""
 
 import importlib
+import io
 import pkgutil
 import signal
 import sys
@@ -35,10 +36,15 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not cost the report in any locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(prog_name="flopwatch")
     except (UserError, OSError) as error:
-        notice(f"flopwatch: {error}")
+        named = (
+            isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        )
+        notice(f"flopwatch: {named or error}")
         sys.exit(2)
     except Exception:
         # Status 1 would tell a merge gate that something got slower.

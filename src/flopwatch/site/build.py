@@ -24,13 +24,18 @@ _NAMED = 20
 
 def publish_project(project: Project, commits: Container[str] | None = None) -> Path:
     """Build the site in the project's `html_dir`, say what was read, and return its first page."""
+    notice(build_project(project, commits))
+    return project.html_dir / "index.html"
+
+
+def build_project(project: Project, commits: Container[str] | None = None) -> str:
+    """Build the site, and return what there is to say of the results."""
     findings = analyse_project(project, commits)
     build_site(findings, project.html_dir)
     reading = findings.history.reading
     named = [f"  {item.path}: {item.reason}" for item in reading.left_out[:_NAMED]]
     more = ["  The site lists the rest."] * (len(reading.left_out) > _NAMED)
-    notice("\n".join([*findings.rules.warnings, amount_read(reading), *named, *more]))
-    return project.html_dir / "index.html"
+    return as_text("\n".join([*findings.rules.warnings, amount_read(reading), *named, *more]))
 
 
 def build_site(findings: Findings, target: Path) -> None:
