@@ -114,6 +114,15 @@ def test_compare_takes_any_commits_and_machines(visit, site, sample):
     expect(page.get_by_role("table", name="environment")).to_contain_text("one 1two 1")
 
 
+def test_compare_calls_a_case_failed_only_if_it_fails_in_b(visit, stored):
+    stored.file(0, {"time_mended": None, "time_broken": 1.0})
+    stored.file(1, {"time_mended": 1.0, "time_broken": None})
+    page = visit(publish_project(stored.project()).parent.as_uri(), "#compare")
+    rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
+    outcomes = {row[0]: row[-1] for row in rows[1:]}
+    assert outcomes == {"time_broken": "failed", "time_mended": "only in B"}
+
+
 def test_every_view_fits_a_dark_phone_from_a_sub_path(visit, sample):
     class Quiet(http.server.SimpleHTTPRequestHandler):
         def log_message(self, *_):

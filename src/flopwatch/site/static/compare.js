@@ -135,7 +135,9 @@ function comparedRows(cases, valuesA, valuesB) {
   const [inA, inB] = [valuesA, valuesB].map(
     (values) => new Map(unpack(values).map((point) => [cases[point.key][0], point])),
   );
-  const failed = new Map([...valuesA.failed, ...valuesB.failed]);
+  const failedInB = new Map(valuesB.failed);
+  const failed = new Map(valuesA.failed.map(([name, why]) => [name, `Failed in A. ${why}`]));
+  failedInB.forEach((why, name) => failed.set(name, why));
   const factsOf = new Map(cases.map((facts) => [facts[0], facts]));
   const rows = distinct([...inA.keys(), ...inB.keys(), ...failed.keys()]).map((name) => {
     const [a, b] = [inA.get(name), inB.get(name)];
@@ -150,8 +152,8 @@ function comparedRows(cases, valuesA, valuesB) {
       size: 0,
       note: failed.get(name) ?? "",
     };
-    if (!a || !b)
-      return { ...row, outcome: failed.has(name) ? "failed" : a ? "only in A" : "only in B" };
+    if (!b) return { ...row, outcome: a && !failedInB.has(name) ? "only in A" : "failed" };
+    if (!a) return { ...row, outcome: "only in B" };
     if (cases[a.key][2] !== cases[b.key][2]) return { ...row, outcome: "benchmark edited" };
     const ratio = a.value === b.value ? 1 : b.value / a.value;
     const size = Math.abs(Math.log(ratio));
