@@ -30,7 +30,9 @@ def on_history(commits: int) -> Iterator[tuple[str, float]]:
     yield "flopwatch --help (target: under 0.3 s)", seconds(space, "flopwatch", "--help", repeat=9)
     yield "flopwatch regressions", seconds(space, "flopwatch", "regressions")
     yield "flopwatch site", seconds(space, "flopwatch", "site")
-    yield "flopwatch track, nothing new", seconds(space, "flopwatch", "track", "-m", "runner-1")
+    track = "flopwatch", "track", "-m", "runner-1"
+    yield "flopwatch track, only the site to build", seconds(space, *track, repeat=1)
+    yield "flopwatch track, nothing new", seconds(space, *track)
     yield "flopwatch init", seconds(space, "flopwatch", "init", repeat=1)
 
 

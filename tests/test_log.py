@@ -1,5 +1,5 @@
 from flopwatch.history import log
-from flopwatch.history.entries import Removal
+from flopwatch.history.entries import BuildFailure, Removal
 
 
 def test_a_torn_line_and_a_newer_format_cost_only_themselves(tmp_path):
@@ -14,3 +14,9 @@ def test_a_torn_line_and_a_newer_format_cost_only_themselves(tmp_path):
 
     assert found.entries == (entries[1], entries[0])
     assert "line 2: format 99" in found.problems[0] and "line 3" in found.problems[1]
+
+
+def test_half_a_character_does_not_cost_the_entry(tmp_path):
+    entry = BuildFailure(machine="m", environment="e", commit="c", reason="a\udcff", retry=False)
+    log.append(tmp_path, entry)
+    assert log.read(log.log_path(tmp_path, "m", "e", "c")).entries[0].reason == "a?"

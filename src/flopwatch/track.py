@@ -10,14 +10,14 @@ from flopwatch.asv_plugin.session import asv_session
 from flopwatch.asv_plugin.tracking import Runner
 from flopwatch.cases import selection_pattern
 from flopwatch.git import SHALLOW, is_shallow
-from flopwatch.history.completion import Retry, completed_commit, is_begun
+from flopwatch.history.completion import Completion, Retry
 from flopwatch.history.log import log_path
 from flopwatch.measure.lock import machine_lock
 from flopwatch.progress import notice
-from flopwatch.report.document import Block, Format, Table, show
+from flopwatch.report.document import Block, Format, Table, capped, show
 from flopwatch.report.units import counted
 from flopwatch.settings import Project
-from flopwatch.site.build import publish_project
+from flopwatch.site.freshness import refresh_site
 
 _LISTED_FAILURES = 20
 
@@ -34,10 +34,14 @@ def pending(
     for commits in lines:
         for environment in runner.environments:
             logs = [log_path(results_dir, runner.machine, environment, c) for c in commits]
-            oldest = (i for i in reversed(range(len(logs))) if span or is_begun(logs[i], patterns))
+            oldest = (
+                i
+                for i in reversed(range(len(logs)))
+                if span or Completion(logs[i]).is_begun(patterns)
+            )
             for index, commit in enumerate(commits[: next(oldest, 0) + 1]):
                 retry = Retry.ANY_FAILURE if span else Retry.NOTHING if index else Retry.NO_VALUE
-                if not completed_commit(logs[index], patterns, retry):
+                if not Completion(logs[index]).commit(patterns, retry):
                     needed.setdefault(commit, set()).add(environment)
     depth = {commit: i for commits in lines for i, commit in enumerate(commits)}
     return {commit: sorted(needed[commit]) for commit in sorted(needed, key=depth.__getitem__)}
@@ -73,9 +77,10 @@ def track(
     blocks = _summary(done) if jobs else [f"Nothing new to run on {runner.machine}."]
     if left := len(jobs) - len(done):
         blocks.append(f"The time limit leaves {counted(left, 'older commit')} for the next run.")
-    if any(project.results_dir.glob("*/*-*.json")):
-        blocks.append(f"Open {publish_project(project).resolve().as_uri()} in a browser.")
     show(Format.TEXT, blocks, None)
+    if any(project.results_dir.glob("*/*-*.json")):
+        page = refresh_site(project).resolve().as_uri()
+        show(Format.TEXT, [f"Open {page} in a browser."], None)
 
     statuses = {case.status for job in done for run in job.runs for case in run.cases}
     broken = any(not error.no_project for job in done for error in job.unbuilt.values())
@@ -106,8 +111,7 @@ def _summary(done: Sequence[Invocation]) -> list[Block]:
                 f"{count['skipped']} skipped, {count['failed']} failed."
             )
             failed = [(c.name, c.reason or "") for c in run.cases if c.status == "failed"]
-            if failed:
-                blocks.append(Table(("failed case", "reason"), failed[:_LISTED_FAILURES]))
+            blocks += capped(Table(("failed case", "reason"), failed), _LISTED_FAILURES)
     devices = (device for job in done for run in job.runs for device in run.devices)
     if missing := {device.name: device.reason or "" for device in devices if not device.available}:
         blocks.append(Table(("missing device", "reason"), list(missing.items())))

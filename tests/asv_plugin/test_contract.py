@@ -22,6 +22,7 @@ SIGNATURES = {
     "asv.commands.continuous:results.get_filename": "machine commit_hash env_name",
     "asv.runner:Spawner.create_setup_cache": "self benchmark_id timeout params_str",
     "asv.commands.compare:load_json": "path",
+    "asv.commands.show:load_json": "path",
     "asv.machine:Machine.load": "interactive force_interactive _path machine_name",
     "asv.environment:Environment.__init__": "self conf",
     "asv.environment:Environment.checkout_project": "self repo commit_hash",

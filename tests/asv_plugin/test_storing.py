@@ -88,7 +88,10 @@ def test_damaged_files_are_named_and_kept_and_the_rest_works(repo):
     good.write_bytes(codecs.BOM_UTF8 + good.read_bytes().replace(b", ", b",\r\n"))
     data = json.loads(repo.file(second).read_text())
     data["results"][ADD][0][1] = {"not": "a number"}
-    repo.file(second).write_text(json.dumps(data))
+    data["results"][ADD][data["result_columns"].index("stats_q_25")][0] = "text"
+    data["results"]["old.time_odd"] = [[1.0], "no parameters"]
+    flawed = repo.file(second)
+    flawed.write_text(json.dumps(data))
     (folder / "machine.json").write_text("")
     (repo.results / "benchmarks.json").write_text("")
     (folder / f"{second[:8]}-other.json").write_text("null")
@@ -97,10 +100,13 @@ def test_damaged_files_are_named_and_kept_and_the_rest_works(repo):
     output = repo.asv("compare", "HEAD~", "HEAD")
     for named in ("machine.json", "benchmarks.json", "-other.json", "a number", f"{ADD}('numpy'"):
         assert named in output
+    assert "stats_q_25" in output and "old.time_odd" in output
+    assert second[:8] in repo.asv("show", "HEAD")
 
     cut = good.read_bytes()[:200]
     good.write_bytes(cut)
-    repo.asv("run", "HEAD~^!", "--quick")
+    repo.asv("run", "ALL", "--quick")
+    assert flawed.with_suffix(".json.damaged").read_text() == json.dumps(data)
     assert good.with_suffix(".json.damaged").read_bytes() == cut
     assert repo.row(repo.first)["result"][0] > 0
 

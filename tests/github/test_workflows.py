@@ -38,7 +38,8 @@ def results(jobs):
 def entries(actions, commit):
     names = git(actions.remote, "ls-tree", "-r", "--name-only", BRANCH).splitlines()
     (name,) = (name for name in names if f"/{commit[:8]}-" in name and name.endswith(".jsonl"))
-    return log.parse(git(actions.remote, "show", f"{BRANCH}:{name}").encode()).entries
+    lines = git(actions.remote, "show", f"{BRANCH}:{name}").encode().splitlines()
+    return [log.parse_line(line, log.DECODER) for line in lines]
 
 
 def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actions):

@@ -147,3 +147,32 @@ def test_any_machine_name_stays_text(fleet):
         out, err = process.communicate()
     assert process.returncode == 0 and "\x1b" not in out and names[0] in out, err
     assert {path.name for path in fleet.fresh().path.iterdir()} == set(names)
+
+
+@pytest.mark.parametrize("bad", [None, "text", {"params": 3}])
+def test_a_wrong_entry_of_a_listing_does_not_travel_and_the_others_do(fleet, bad):
+    a, b = fleet.runner(), fleet.runner()
+    a.listing({"x": {"unit": "seconds"}})
+    for runner in (a, b):
+        runner.sync()
+    b.listing({"x": bad, "y": bad, "z": {}})
+    edited = b.shared()["benchmarks.json"]
+    assert "the entry y" in b.sync().problems["benchmarks.json", HERE]
+    assert b.shared()["benchmarks.json.damaged"] == edited
+    sound = {"x": {"unit": "seconds"}, "z": {}, "version": 2}
+    assert json.loads(git(fleet.remote, "show", f"{BRANCH}:benchmarks.json")) == sound
+
+    fleet.put({"benchmarks.json": edited, "one/machine.json": b'{"machine": null, "os": "x"}'})
+    assert ("benchmarks.json", ON_BRANCH) in a.sync().problems
+    assert [json.loads(a.shared()[name]) for name in ("benchmarks.json", "one/machine.json")] == [
+        sound,
+        {"os": "x"},
+    ]
+
+
+def test_a_listing_of_another_version_is_not_mixed_in(fleet):
+    a = fleet.runner()
+    a.listing({"x": {}})
+    fleet.put({"benchmarks.json": b'{"y": {}, "version": 3}'})
+    outcome = a.sync()
+    assert outcome.problems and not outcome.sent and not outcome.received

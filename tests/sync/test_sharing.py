@@ -10,7 +10,7 @@ from support.repo import ADD, Repo
 from flopwatch.errors import UserError
 from flopwatch.git import git
 from flopwatch.history import log
-from flopwatch.history.completion import completed_commit
+from flopwatch.history.completion import Completion
 from flopwatch.history.entries import Removal
 from flopwatch.measure.lock import machine_lock
 
@@ -82,7 +82,7 @@ def test_a_begun_commit_is_still_unfinished_elsewhere(fleet):
     begun.touch()
     a.sync()
     there = fleet.fresh().path / begun.relative_to(a.path)
-    assert there.with_suffix(".json").exists() and not completed_commit(there, ())
+    assert there.with_suffix(".json").exists() and not Completion(there).commit()
 
 
 @pytest.mark.parametrize("benchmarks", [None, ("x",)])

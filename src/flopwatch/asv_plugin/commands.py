@@ -13,7 +13,7 @@ from flopwatch.asv_plugin import invocation
 from flopwatch.asv_plugin.invocation import Invocation
 from flopwatch.asv_plugin.machines import machine_name
 from flopwatch.errors import UserError
-from flopwatch.history.completion import completed_commits, is_provisional
+from flopwatch.history.completion import Completion, completed_commits
 from flopwatch.history.log import log_path
 from flopwatch.measure.lock import machine_lock
 
@@ -90,7 +90,8 @@ def existing_results(
 ) -> Iterator[Any]:
     """Keep --skip-existing from taking the values of a quick or interrupted run for results."""
     for stored in original(results_dir, machine, commit):
-        if not is_provisional(log_path(Path(results_dir), machine, stored.env_name, commit)):
+        log = log_path(Path(results_dir), machine, stored.env_name, commit)
+        if not Completion(log).is_provisional():
             yield stored
 
 

@@ -4,7 +4,7 @@ import functools
 import os
 
 from asv import environment, machine, results, runner, util
-from asv.commands import asv_profiling, compare, continuous, find, run
+from asv.commands import asv_profiling, compare, continuous, find, run, show
 
 from flopwatch.asv_plugin import (
     building,
@@ -53,7 +53,7 @@ def install() -> None:
 
     wrap(util, "write_json", storage.write_json)
     wrap(util, "load_json", storage.load_json)
-    compare.load_json = util.load_json
+    compare.load_json = show.load_json = util.load_json
     wrap(results.Results, "load", storage.load)
     wrap(results.Results, "load_data", storage.load_data)
     wrap(results.Results, "remove_result", storage.remove_result)

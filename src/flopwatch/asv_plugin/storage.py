@@ -2,7 +2,6 @@
 
 import functools
 import json
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,14 +9,19 @@ from typing import Any
 from asv import util
 from asv.console import log
 
+from flopwatch.asv_plugin.mending import mended_listing, mended_results
 from flopwatch.files import write_atomically
 from flopwatch.history import log as run_log
 from flopwatch.history.entries import Removal
-from flopwatch.history.merge import set_aside
-from flopwatch.history.result_file import read_result
+from flopwatch.history.listings import VERSIONS
+from flopwatch.history.merge import aside_of
+from flopwatch.history.result_file import VERSION, read_result
 from flopwatch.history.stored_json import Damaged, read_object
 
 Original = Callable[..., Any]
+
+_mended: set[Path] = set()
+"""The files that asv got only a part of. Writing that part back would destroy the rest."""
 
 
 @functools.cache
@@ -26,7 +30,7 @@ def _warn_once(message: str) -> None:
 
 
 def _set_aside(path: Path, reason: object) -> None:
-    log.warning(f"{path}: {reason}; kept as {set_aside(path).name}")
+    log.warning(f"{path}: {reason}; kept as {path.rename(aside_of(path)).name}")
 
 
 def write_json(
@@ -35,8 +39,12 @@ def write_json(
     if api_version is not None:
         data = {**data, "version": api_version}
     text = json.dumps(data) if compact else json.dumps(data, indent=4, sort_keys=True)
-    target = Path(path)
-    if isinstance(data, dict) and not compact and target.exists():
+    target = Path(path).absolute()
+    if target in _mended and target.exists():
+        write_atomically(kept := aside_of(target), target.read_bytes())
+        log.warning(f"{target}: kept as it was in {kept.name}")
+        _mended.remove(target)
+    elif isinstance(data, dict) and not compact and target.exists():
         try:
             read_object(target)
         except Damaged as reason:
@@ -50,19 +58,23 @@ def load_json(
     source = Path(path).absolute()
     if js_comments or not source.is_file():
         return original(path, api_version, js_comments)
+
+    def complain(problem: str) -> None:
+        _mended.add(source)
+        _warn_once(f"{source}: {problem}")
+
     try:
         data = read_object(source)
+        if source.name not in VERSIONS and data.get("version") == api_version == VERSION:
+            data = mended_results(data, complain)
     except Damaged as reason:
         # asv can do without these, and writes them anew in its next run.
-        stand_ins: dict[str, dict[str, str]] = {
-            "machine.json": {"machine": source.parent.name},
-            "benchmarks.json": {},
-            ".asv-machine.json": {},
-        }
-        if source.name not in stand_ins:
+        if source.name not in (*VERSIONS, ".asv-machine.json"):
             raise util.UserError(f"{source}: {reason}") from None
         _warn_once(f"{source}: {reason}")
-        return stand_ins[source.name]
+        data = {"version": api_version}
+    if source.name in VERSIONS:
+        data = mended_listing(source, data, complain)
     if api_version is not None and data.pop("version", None) != api_version:
         raise util.UserError(
             f"{source} is not in version {api_version} of asv's format; "
@@ -72,17 +84,10 @@ def load_json(
 
 
 def load(original: Original, path: str, machine_name: str | None = None) -> Any:
-    """Load a result file. A value that is no finite number is named, and left out."""
     try:
-        results = original(path, machine_name)
-        for name, row in results._results.items():
-            for index, value in enumerate(row or ()):
-                if value is not None and (type(value) not in (int, float) or math.isinf(value)):
-                    _warn_once(f"{path}: left out the value {value!r:.40} of {name}")
-                    row[index] = math.nan
-    except (TypeError, AttributeError, IndexError, OverflowError) as error:
+        return original(path, machine_name)
+    except (TypeError, AttributeError) as error:
         raise util.UserError(f"{path}: not an asv result file ({error})") from None
-    return results
 
 
 def load_data(original: Original, results: Any, results_dir: str) -> None:
@@ -94,7 +99,7 @@ def load_data(original: Original, results: Any, results_dir: str) -> None:
     except util.UserError as error:
         reason: object = error
         try:
-            if isinstance(version := read_object(path).get("version"), int) and version != 2:
+            if isinstance(version := read_object(path).get("version"), int) and version != VERSION:
                 raise error
             read_result(path)
         except Damaged as damage:

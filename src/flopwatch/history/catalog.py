@@ -8,20 +8,13 @@ from typing import Any
 import msgspec
 
 from flopwatch.cases import case_name
+from flopwatch.history.listings import Listed
 from flopwatch.history.model import Benchmark, StoredCase
+from flopwatch.history.result_file import Axes
 from flopwatch.history.stored_json import as_text
 from flopwatch.records import Work
 
-Axes = tuple[tuple[str, ...], ...]
-
 _UNITS = {"time": "seconds", "timeraw": "seconds", "mem": "bytes", "peakmem": "bytes"}
-
-
-class _Listed(msgspec.Struct):
-    unit: str | None = None
-    param_names: tuple[str, ...] = ()
-    code: str | None = None
-    pretty_source: str | None = None
 
 
 class Catalog:
@@ -57,25 +50,18 @@ class Catalog:
     def benchmark_of(self, number: int) -> str:
         return self._split(self.names[number])[0]
 
-    def describe(self, listing: Mapping[str, Any]) -> list[str]:
-        """Take in a benchmarks.json, and return what is wrong with any of its entries."""
-        problems = []
-        for key, entry in listing.items():
+    def describe(self, entries: Mapping[str, Any]) -> None:
+        """Take in the entries of a benchmarks.json."""
+        for key, entry in entries.items():
             if key == "version":
                 continue
-            name = as_text(key)
-            try:
-                listed = msgspec.convert(entry, _Listed)
-            except ValueError as error:
-                problems.append(f"{name}: {error}")
-                listed = _Listed()
+            name, listed = as_text(key), msgspec.convert(entry, Listed)
             self._listed[name] = Benchmark(
                 name,
                 as_text(listed.unit or _unit_by_name(name)),
                 tuple(map(as_text, listed.param_names)),
                 as_text(listed.pretty_source or listed.code or ""),
             )
-        return problems
 
     def cases(self) -> tuple[StoredCase, ...]:
         found = []

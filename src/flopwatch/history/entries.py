@@ -26,8 +26,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     commit: str
 
 
-class Run(Entry, frozen=True, kw_only=True, tag="run"):
-    """One pass of the suite over a commit, with every value that it found.
+class RunHead(Entry, frozen=True, kw_only=True, tag="run"):
+    """One pass of the suite over a commit, without its cases.
 
     A `history` run also went to asv's result file, and a `nightly` one is in the log alone. A
     `quick` one only shows that the cases work. `finished` is false if the run was cut short.
@@ -42,6 +42,11 @@ class Run(Entry, frozen=True, kw_only=True, tag="run"):
     libraries: dict[str, str] = {}
     devices: tuple[DeviceInfo, ...] = ()
     versions: dict[str, str] = {}
+
+
+class Run(RunHead, frozen=True, kw_only=True):
+    """A run with every value that it found."""
+
     cases: tuple[CaseResult, ...] = ()
 
 
@@ -72,4 +77,5 @@ class Confirmation(Entry, frozen=True, kw_only=True, tag="confirmation"):
     detail: str = ""
 
 
-AnyEntry = Run | BuildFailure | Removal | Confirmation
+Note = BuildFailure | Removal | Confirmation
+AnyEntry = Run | Note

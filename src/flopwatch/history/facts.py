@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from flopwatch.history.entries import Run
+from flopwatch.history.entries import RunHead
 from flopwatch.history.result_file import ResultFile
 from flopwatch.history.stored_json import as_text
 
@@ -21,7 +21,7 @@ def facts_of_file(file: ResultFile) -> Facts:
     return {"asv": _texts(found)}
 
 
-def facts_of_run(run: Run) -> Facts:
+def facts_of_run(run: RunHead) -> Facts:
     system = run.system
     machine = {
         "os": system.os,

@@ -1,22 +1,19 @@
 """Take the values out of an asv result file, naming each one that is not a number."""
 
-import math
 import reprlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flopwatch.history.catalog import Axes, Catalog
+from flopwatch.history.catalog import Catalog
 from flopwatch.history.facts import facts_of_file
 from flopwatch.history.model import POINT, Runner, StoredRun
-from flopwatch.history.result_file import ResultFile
+from flopwatch.history.result_file import ResultFile, axes_of, values_of
 from flopwatch.history.stored_json import Damaged, as_text, as_time
-
-MAX_CASES = 100_000
-"""For one benchmark. A failed row is a bare null, so a few bytes could name billions."""
 
 _COLUMNS = (
     "result",
@@ -28,7 +25,7 @@ _COLUMNS = (
     "stats_number",
     "stats_repeat",
 )
-_ORDINARY = {float, type(None)}
+_ORDINARY = {float, int, type(None)}
 
 
 def run_of_file(
@@ -48,17 +45,12 @@ def run_of_file(
                 raise Damaged("its row is not a list")
             cells = row[:width] + padding
             result, params, version, started, *stats = [cells[i] for i in at]
-            axes = _axes(params) if params else ()
-            count = math.prod(map(len, axes))
-            if count > MAX_CASES:
-                raise Damaged(f"more cases than the limit of {MAX_CASES:,}")
-            if not isinstance(result, list):
-                result = [None] * count if result is None else [result]
-            if len(result) != count:
-                raise Damaged(f"{len(result)} values for {count} cases")
+            axes = axes_of(params)
+            result = values_of(result, axes)
         except Damaged as error:
             leave_out(f"{benchmark}: {error}")
             continue
+        count = len(result)
         cases += catalog.grid(benchmark, str(version or ""), axes)
         times += [as_time(started)] * count
         values += result
@@ -97,15 +89,11 @@ def run_of_file(
     )
 
 
-def _axes(params: object) -> Axes:
-    if not isinstance(params, list) or not all(isinstance(axis, list) for axis in params):
-        raise Damaged("its parameters are not lists")
-    return tuple(tuple(map(str, axis)) for axis in params)
-
-
 def _floats(items: list[Any]) -> NDArray[np.float64]:
     """Put NaN for anything but a number. NumPy alone would take "3" and true for numbers."""
-    if not set(map(type, items)) <= _ORDINARY:
-        largest = sys.float_info.max
-        items = [x if type(x) in (int, float) and abs(x) <= largest else None for x in items]
+    if set(map(type, items)) <= _ORDINARY:
+        with suppress(OverflowError):
+            return np.array(items, np.float64)
+    largest = sys.float_info.max
+    items = [x if type(x) in (int, float) and abs(x) <= largest else None for x in items]
     return np.array(items, np.float64)

@@ -5,11 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from flopwatch.history.catalog import Catalog
-from flopwatch.history.entries import AnyEntry, Run
+from flopwatch.history.entries import Note
 from flopwatch.history.file_runs import run_of_file
-from flopwatch.history.log_runs import LogRuns, entries_of
+from flopwatch.history.listings import BENCHMARKS, MACHINE, Listing
+from flopwatch.history.log import entries_of
+from flopwatch.history.log_runs import DECODER, LoggedRun, LogRuns
 from flopwatch.history.model import LeftOut, Runner, StoredRun
 from flopwatch.history.result_file import read_result
 from flopwatch.history.stored_json import Damaged, as_text, read_object
@@ -21,7 +24,7 @@ class Folder:
     def __init__(self, root: Path, commits: Container[str] | None) -> None:
         self.catalog = Catalog()
         self.runs: dict[tuple[Runner, str], list[StoredRun]] = defaultdict(list)
-        self.notes: list[AnyEntry] = []
+        self.notes: list[Note] = []
         self.left_out: list[LeftOut] = []
         self.files = self.logs = 0
         self._root = root
@@ -38,7 +41,7 @@ class Folder:
         self._visited.add(folder.resolve())
         machine = folder.name
         # machine.json comes first, for the results that do not name their machine.
-        for item in sorted(os.scandir(folder), key=lambda i: (i.name != "machine.json", i.name)):
+        for item in sorted(os.scandir(folder), key=lambda i: (i.name != MACHINE, i.name)):
             path = Path(item.path)
             if item.name.startswith(".") and path.suffix not in (".json", ".jsonl"):
                 continue
@@ -48,11 +51,10 @@ class Folder:
                     self._visit(path)
                 elif not item.is_file():
                     leave_out("not a regular file")
-                elif item.name == "machine.json":
-                    machine = str(read_object(path).get("machine") or machine)
-                elif item.name == "benchmarks.json":
-                    for problem in self.catalog.describe(read_object(path)):
-                        leave_out(problem)
+                elif item.name == MACHINE:
+                    machine = _listing(path, leave_out).get("machine") or machine
+                elif item.name == BENCHMARKS:
+                    self.catalog.describe(_listing(path, leave_out))
                 elif path.suffix == ".json":
                     self._read_result(path, machine, leave_out)
                 elif path.suffix == ".jsonl":
@@ -82,12 +84,12 @@ class Folder:
 
     def _read_log(self, path: Path, leave_out: Callable[[str], None]) -> None:
         used = False
-        for entry in entries_of(path, leave_out):
+        for entry in entries_of(path, DECODER, leave_out):
             if entry.id in self._entry_ids or not self._wanted(entry.commit):
                 continue
             self._entry_ids.add(entry.id)
             used = True
-            if isinstance(entry, Run):
+            if isinstance(entry, LoggedRun):
                 self._add(self._log_runs.run_of(entry, leave_out))
             else:
                 self.notes.append(entry)
@@ -100,3 +102,11 @@ class Folder:
             run = replace(run, skipped=last)
         self._skips[run.runner, run.logged] = run.skipped
         self.runs[run.runner, run.commit].append(run)
+
+
+def _listing(path: Path, leave_out: Callable[[str], None]) -> Mapping[str, Any]:
+    """A wrong entry is left empty: its benchmark is still in the suite."""
+    listing = Listing.of(path.name, read_object(path))
+    for problem in listing.problems.values():
+        leave_out(problem)
+    return {**listing.entries, **{key: {} for key in listing.problems}}

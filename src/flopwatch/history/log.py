@@ -3,14 +3,19 @@
 import codecs
 import hashlib
 import os
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
-from flopwatch.history.entries import FORMAT, AnyEntry
+from flopwatch.history.entries import FORMAT, AnyEntry, Entry
+from flopwatch.history.stored_json import MAX_BYTES, TOO_LARGE, as_text
 
-_DECODER: msgspec.json.Decoder[AnyEntry] = msgspec.json.Decoder(AnyEntry)
+E = TypeVar("E", bound=Entry)
+
+DECODER: msgspec.json.Decoder[AnyEntry] = msgspec.json.Decoder(AnyEntry)
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,12 @@ def append_line(path: Path, line: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def parse_line(line: bytes) -> AnyEntry:
+def parse_line(line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
     """Raise ValueError, with the reason, if the line is not an entry that we can read."""
+    if len(line) > MAX_BYTES:
+        raise ValueError(TOO_LARGE)
     try:
-        entry = _DECODER.decode(line)
+        entry = decoder.decode(line.removeprefix(codecs.BOM_UTF8))
     except RecursionError:
         raise ValueError("nested too deeply") from None
     if entry.format > FORMAT:
@@ -54,23 +61,35 @@ def parse_line(line: bytes) -> AnyEntry:
     return entry
 
 
-def parse(data: bytes) -> Log:
-    entries: dict[str, AnyEntry] = {}
-    problems = []
-    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
-        if not line.strip():
-            continue
+def entries_of(
+    path: Path, decoder: msgspec.json.Decoder[E], leave_out: Callable[[str], object]
+) -> Iterator[E]:
+    """Read a line at a time, since a nightly log grows without bound.
+
+    Most of a log is its cases, so a decoder that asks for less of them saves most of the time.
+    """
+    for number, line in enumerate(_lines(path), 1):
         try:
-            entry = parse_line(line)
+            if line.removeprefix(codecs.BOM_UTF8).lstrip():
+                yield parse_line(line, decoder)
         except ValueError as error:
-            problems.append(f"line {number}: {error}")
-        else:
-            entries[entry.id] = entry
-    return Log(tuple(sorted(entries.values(), key=lambda e: (e.time, e.id))), tuple(problems))
+            leave_out(f"line {number}: {error}")
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    """Of a line beyond the limit, only the start is held."""
+    with path.open("rb", buffering=2**20) as file:
+        while line := file.readline(MAX_BYTES + 1):
+            yield line
+            while line and not line.endswith(b"\n"):
+                line = file.readline(2**20)
 
 
 def read(path: Path) -> Log:
-    return parse(path.read_bytes() if path.exists() else b"")
+    problems: list[str] = []
+    found = entries_of(path, DECODER, problems.append) if path.exists() else ()
+    entries = {entry.id: entry for entry in found}
+    return Log(tuple(sorted(entries.values(), key=lambda e: (e.time, e.id))), tuple(problems))
 
 
 def _without_blanks(value: object) -> object:
@@ -79,4 +98,4 @@ def _without_blanks(value: object) -> object:
         return {k: _without_blanks(v) for k, v in value.items() if v not in (None, {})}
     if isinstance(value, list | tuple):
         return [_without_blanks(item) for item in value]
-    return value
+    return as_text(value) if isinstance(value, str) else value

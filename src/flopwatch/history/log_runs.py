@@ -1,39 +1,40 @@
-"""Take the values out of a run log, one line at a time: a nightly log grows without bound."""
+"""Take the values out of a run log."""
 
-import codecs
 import math
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Callable
 
+import msgspec
 import numpy as np
 
-from flopwatch.history import log
 from flopwatch.history.catalog import Catalog
-from flopwatch.history.entries import AnyEntry, Run
+from flopwatch.history.entries import Note, RunHead
 from flopwatch.history.facts import facts_of_run
 from flopwatch.history.model import POINT, Runner, StoredRun
-from flopwatch.history.stored_json import MAX_BYTES, Damaged, as_time, check_limits
+from flopwatch.history.stored_json import as_time
+from flopwatch.records import Status, Work
 
 
-def entries_of(path: Path, leave_out: Callable[[str], None]) -> Iterator[AnyEntry]:
-    with path.open("rb") as file:
-        for number, line in enumerate(_lines(file), 1):
-            try:
-                check_limits(line)
-                text = line.removeprefix(codecs.BOM_UTF8)
-                if text.strip():
-                    yield log.parse_line(text)
-            except (Damaged, ValueError) as error:
-                leave_out(f"line {number}: {error}")
+class _Work(msgspec.Struct, gc=False):
+    flops: int = 0
+    bytes: int = 0
 
 
-def _lines(file: BinaryIO) -> Iterator[bytes]:
-    """Yield each line. Of one beyond the limit, only the start is held."""
-    while line := file.readline(MAX_BYTES + 1):
-        yield line
-        while line and not line.endswith(b"\n"):
-            line = file.readline(2**20)
+class _Case(msgspec.Struct, gc=False):
+    """As much of a CaseResult as the history shows. It decodes in half the time."""
+
+    name: str
+    status: Status
+    reason: str | None = None
+    value: float | None = None
+    samples: list[float] = []
+    work: _Work | None = None
+
+
+class LoggedRun(RunHead, frozen=True, kw_only=True):
+    cases: tuple[_Case, ...] = ()
+
+
+DECODER: msgspec.json.Decoder[LoggedRun | Note] = msgspec.json.Decoder(LoggedRun | Note)
 
 
 class LogRuns:
@@ -43,10 +44,9 @@ class LogRuns:
         self._catalog = catalog
         self._numbers: dict[tuple[tuple[str, str], ...], dict[str, int]] = {}
 
-    def run_of(self, entry: Run, leave_out: Callable[[str], None]) -> StoredRun:
+    def run_of(self, entry: LoggedRun, leave_out: Callable[[str], None]) -> StoredRun:
         numbers = self._numbers.setdefault(tuple(entry.versions.items()), {})
-        time, quick = as_time(entry.time), entry.purpose == "quick"
-        rows = []
+        good = []
         skipped: dict[str, str] = {}
         failed: dict[str, str] = {}
         for case in entry.cases:
@@ -55,19 +55,21 @@ class LogRuns:
             elif case.value is None:
                 leave_out(f"{case.name}: its value is not a finite number")
             else:
-                number = numbers.get(case.name)
-                if number is None:
+                good.append(case)
+                if case.name not in numbers:
                     version = entry.versions.get(case.name.partition("(")[0], "")
                     number = numbers[case.name] = self._catalog.number(case.name, version)
                     if case.work is not None:
-                        self._catalog.work[number] = case.work
-                low = high = math.nan
-                if len(case.samples) > 1:
-                    samples, quarter = sorted(case.samples), len(case.samples) // 4
-                    low, high = samples[quarter], samples[-1 - quarter]
-                rows.append((number, 0, time, case.value, low, high, quick))
+                        self._catalog.work[number] = Work(case.work.flops, case.work.bytes)
+        time = as_time(entry.time)
+        points = np.zeros(len(good), POINT)
+        points["case"] = [numbers[case.name] for case in good]
+        points["value"] = [case.value for case in good]
+        points["time"], points["single"] = time, entry.purpose == "quick"
+        samples = [sorted(case.samples) if len(case.samples) > 1 else [math.nan] for case in good]
         with np.errstate(over="ignore"):
-            points = np.array(rows, POINT)
+            points["low"] = [each[len(each) // 4] for each in samples]
+            points["high"] = [each[-1 - len(each) // 4] for each in samples]
         return StoredRun(
             runner=Runner(entry.machine, entry.environment),
             commit=entry.commit,

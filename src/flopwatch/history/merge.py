@@ -12,7 +12,13 @@ from typing import Any
 import msgspec
 
 from flopwatch.history.entries import Removal
-from flopwatch.history.log import parse_line
+from flopwatch.history.listings import VERSIONS, Listing
+from flopwatch.history.log import DECODER, parse_line
+from flopwatch.history.stored_json import parse_object
+
+
+class Unmergeable(Exception):
+    """Neither copy may give way to the other. The message is the reason."""
 
 
 class _Frame(msgspec.Struct):
@@ -22,7 +28,7 @@ class _Frame(msgspec.Struct):
     time: Any = None
 
 
-_DECODER = msgspec.json.Decoder(_Frame)
+_FRAMES = msgspec.json.Decoder(_Frame)
 
 
 @dataclass(frozen=True)
@@ -40,13 +46,15 @@ class Lines:
             if not (line := text.removeprefix(codecs.BOM_UTF8).strip()):
                 continue
             try:
-                frame = _DECODER.decode(line)
+                frame = _FRAMES.decode(line)
             except (ValueError, RecursionError):
                 damaged.append(number)
                 continue
             times[line] = frame.time if isinstance(frame.time, int) else 0
             with contextlib.suppress(ValueError):
-                if frame.kind == "removal" and isinstance(entry := parse_line(line), Removal):
+                if frame.kind == "removal" and isinstance(
+                    entry := parse_line(line, DECODER), Removal
+                ):
                     removals.append(entry)
         return cls(times, tuple(removals), tuple(damaged))
 
@@ -55,6 +63,13 @@ def merge_logs(copies: Iterable[Lines]) -> bytes:
     """Return each entry once, in order of time."""
     entries = {(time, line) for copy in copies for line, time in copy.times.items()}
     return b"".join(line + b"\n" for _, line in sorted(entries))
+
+
+def parse_listing(file_name: str, data: bytes) -> Listing:
+    listing = Listing.of(file_name, parse_object(data))
+    if listing.entries.get("version", VERSIONS[file_name]) != VERSIONS[file_name]:
+        raise Unmergeable("one copy is in another format of asv's")
+    return listing
 
 
 def merge_listings(
@@ -69,7 +84,7 @@ def merge_listings(
     return {**ours, **theirs, **changed}
 
 
-def set_aside(path: Path) -> Path:
-    """Move a damaged file to a name that nothing reads or overwrites, and return that."""
+def aside_of(path: Path) -> Path:
+    """Return a free name for a damaged file, which nothing reads or overwrites."""
     names = (path.with_name(f"{path.name}.damaged{n or ''}") for n in itertools.count())
-    return path.rename(next(name for name in names if not name.exists()))
+    return next(name for name in names if not name.exists())

@@ -7,16 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from flopwatch.history.entries import Removal
+from flopwatch.history.merge import Unmergeable
 from flopwatch.history.merge_rows import Params, Quality, Row, merge_rows, parse_row, write_row
-from flopwatch.history.result_file import as_result
+from flopwatch.history.result_file import VERSION, as_result
 from flopwatch.history.stored_json import Damaged, as_time, parse_object
 
 # asv has one start time a row. A merged row mixes runs, and the next merge must know each one's.
 _TIMES = "started_at_by_case"
-
-
-class Unmergeable(Exception):
-    """Neither copy may give way to the other. The message is the reason."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class StoredResults:
     @classmethod
     def parse(cls, data: bytes) -> "StoredResults":
         content = parse_object(data)
-        if isinstance(version := content.get("version"), int) and version > 2:
+        if isinstance(version := content.get("version"), int) and version > VERSION:
             raise Unmergeable("one copy is in a newer format of asv's")
         as_result(content)
         return cls(data, content)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
-from flopwatch.history.file_runs import MAX_CASES
+from flopwatch.history.result_file import Axes, axes_of, count_cases, is_per_case
 from flopwatch.history.stored_json import Damaged, as_time
 
 Params = tuple[str, ...]
@@ -45,7 +45,7 @@ class Cell:
 class Row:
     """`shared` has the columns that describe the whole run, such as its version and duration."""
 
-    axes: tuple[Params, ...]
+    axes: Axes
     cells: Mapping[Params, Cell]
     shared: Mapping[str, Any]
 
@@ -53,13 +53,8 @@ class Row:
         return replace(self, cells={k: cell for k, cell in self.cells.items() if cell.time >= time})
 
 
-def _per_case(column: str) -> bool:
-    return column in ("result", "samples") or column.startswith("stats_")
-
-
-def _grid(axes: Sequence[Params]) -> list[Params]:
-    if math.prod(map(len, axes)) > MAX_CASES:
-        raise Damaged(f"more cases than the limit of {MAX_CASES:,}")
+def _grid(axes: Axes) -> list[Params]:
+    count_cases(axes)
     return list(itertools.product(*axes))
 
 
@@ -68,12 +63,9 @@ def parse_row(columns: Sequence[str], row: object, times: object) -> Row:
     if not isinstance(row, list):
         raise Damaged("its row is not a list")
     given = {name: value for name, value in zip(columns, row, strict=False) if value is not None}
-    params = given.pop("params", [])
-    if not isinstance(params, list) or not all(isinstance(axis, list) for axis in params):
-        raise Damaged("its parameters are not lists")
-    axes = tuple(tuple(map(str, axis)) for axis in params)
+    axes = axes_of(given.pop("params", None))
     grid = _grid(axes)
-    lists = {name: given.pop(name) for name in list(given) if _per_case(name)}
+    lists = {name: given.pop(name) for name in list(given) if is_per_case(name)}
     for name, values in lists.items():
         if not isinstance(values, list) or len(values) != len(grid):
             raise Damaged(f"its {name} is not a list of {len(grid)}")
@@ -93,7 +85,7 @@ def write_row(columns: Sequence[str], row: Row) -> tuple[list[Any], list[int | N
     not_run = {"result": math.nan}
     written: list[Any] = []
     for name in columns:
-        if _per_case(name):
+        if is_per_case(name):
             values = [(cell.columns if cell else not_run).get(name) for cell in cells]
             written.append(values if any(value is not None for value in values) else None)
         else:

@@ -1,5 +1,6 @@
 """The shape of one of asv's result files: one commit, on one machine, in one environment."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +8,10 @@ import msgspec
 
 from flopwatch.history.stored_json import Damaged, read_object
 
-_VERSION = 2
+VERSION = 2
+_MAX_CASES = 100_000  # in one benchmark: a failed row is a bare null, so it could name billions
+
+Axes = tuple[tuple[str, ...], ...]
 
 
 class ResultFile(msgspec.Struct, frozen=True):
@@ -32,8 +36,8 @@ def as_result(content: dict[str, Any]) -> ResultFile:
     version = content.get("version")
     if version == 1 and "commit_hash" in content:
         raise Damaged("in the format of asv before 0.5; `asv update` converts it")
-    if version != _VERSION:
-        raise Damaged(f"not an asv result file of version {_VERSION}")
+    if version != VERSION:
+        raise Damaged(f"not an asv result file of version {VERSION}")
     try:
         return msgspec.convert(content, ResultFile)
     except ValueError as error:
@@ -42,3 +46,30 @@ def as_result(content: dict[str, Any]) -> ResultFile:
 
 def read_result(path: Path) -> ResultFile:
     return as_result(read_object(path))
+
+
+def axes_of(params: object) -> Axes:
+    """Check the `params` of a row, and return each parameter's values."""
+    params = params or []
+    if not isinstance(params, list) or not all(isinstance(axis, list) for axis in params):
+        raise Damaged("its parameters are not lists")
+    return tuple(tuple(map(str, axis)) for axis in params)
+
+
+def count_cases(axes: Axes) -> int:
+    if (count := math.prod(map(len, axes))) > _MAX_CASES:
+        raise Damaged(f"more cases than the limit of {_MAX_CASES:,}")
+    return count
+
+
+def values_of(result: object, axes: Axes) -> list[Any]:
+    """Check the `result` of a row, and return one item for each case."""
+    count = count_cases(axes)
+    values = result if isinstance(result, list) else [None] * count if result is None else [result]
+    if len(values) != count:
+        raise Damaged(f"{len(values)} values for {count} cases")
+    return values
+
+
+def is_per_case(column: str) -> bool:
+    return column in ("result", "samples") or column.startswith("stats_")

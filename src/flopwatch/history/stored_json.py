@@ -9,8 +9,9 @@ from typing import Any
 # Real result files have under 5 MiB and 6 levels.
 MAX_BYTES = 128 * 2**20
 MAX_DEPTH = 64
+TOO_LARGE = f"larger than the limit of {MAX_BYTES >> 20} MiB"
 
-_YEAR_3000 = 32_503_680_000_000
+YEAR_3000 = 32_503_680_000_000
 _RISE_AND_FALL = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -19,9 +20,9 @@ class Damaged(Exception):
     """A stored file cannot be used. The message is the reason, without the file's name."""
 
 
-def check_limits(data: bytes) -> None:
+def _check_limits(data: bytes) -> None:
     if len(data) > MAX_BYTES:
-        raise Damaged(f"larger than the limit of {MAX_BYTES >> 20} MiB")
+        raise Damaged(TOO_LARGE)
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in data else data
     between_strings = unescaped.translate(_RISE_AND_FALL, _NO_STRUCTURE).split(b'"')[::2]
     if MAX_DEPTH + 1 in accumulate(array("b", b"".join(between_strings))):
@@ -30,7 +31,7 @@ def check_limits(data: bytes) -> None:
 
 def parse_object(data: bytes) -> dict[str, Any]:
     """Accept what asv writes, bare NaN and Infinity included, and a BOM or CRLF from an editor."""
-    check_limits(data)
+    _check_limits(data)
     try:
         value = json.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -61,4 +62,4 @@ def as_text(value: object) -> str:
 
 def as_time(value: object) -> int:
     """Return milliseconds since 1970, or 0 for anything that is no such time."""
-    return int(value) if isinstance(value, int | float) and 0 < value < _YEAR_3000 else 0
+    return int(value) if isinstance(value, int | float) and 0 < value < YEAR_3000 else 0

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -55,9 +56,8 @@ class Branch:
         if commit is None:
             return {}
         found = {}
-        for entry in git_bytes(self.repo, "ls-tree", "-rz", "--full-tree", commit).split(b"\0")[
-            :-1
-        ]:
+        listed = git_bytes(self.repo, "ls-tree", "-rz", "--full-tree", commit)
+        for entry in listed.split(b"\0")[:-1]:
             facts, _, name = entry.partition(b"\t")
             mode, _, blob = facts.split()
             found[os.fsdecode(name)] = blob.decode() if mode in _FILE_MODES else None
@@ -107,12 +107,17 @@ Changes = Mapping[str, Path | None]
 
 
 class Blobs:
-    """Reads any number of files through one git process."""
+    """Reads any number of files through one git process, for any number of threads."""
 
     def __init__(self, questions: IO[bytes], answers: IO[bytes]) -> None:
         self._questions, self._answers = questions, answers
+        self._turn = threading.Lock()
 
     def read(self, blob: str, limit: int | None = None) -> bytes:
+        with self._turn:
+            return self._ask(blob, limit)
+
+    def _ask(self, blob: str, limit: int | None) -> bytes:
         self._questions.write(f"{blob}\n".encode())
         self._questions.flush()
         header = self._answers.readline().split()

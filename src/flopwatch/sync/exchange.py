@@ -4,18 +4,27 @@ import contextlib
 import errno
 import json
 import os
+import unicodedata
 import zlib
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from flopwatch.files import write_atomically
 from flopwatch.git import GitError
 from flopwatch.history.entries import Removal
 from flopwatch.history.log import log_path
-from flopwatch.history.merge import Lines, merge_listings, merge_logs, set_aside
-from flopwatch.history.merge_results import StoredResults, Unmergeable, merge_results
+from flopwatch.history.merge import (
+    Lines,
+    Unmergeable,
+    aside_of,
+    merge_listings,
+    merge_logs,
+    parse_listing,
+)
+from flopwatch.history.merge_results import StoredResults, merge_results
 from flopwatch.history.stored_json import MAX_BYTES, Damaged, as_text, parse_object
 from flopwatch.sync.branch import Blobs
 from flopwatch.sync.folder import Folder, is_listing, travels
@@ -27,6 +36,8 @@ Copies = Mapping[str, bytes]
 HERE, ON_BRANCH = "here", "on the branch"
 # These concern one name. Any other error, such as a full disk, ends the sync.
 _BAD_NAME = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EILSEQ)
+# Most of the time is spent waiting for git and for the disk, which takes flushes in batches.
+_THREADS = 4
 
 
 @dataclass
@@ -58,7 +69,13 @@ class Exchange:
                 elif self._ours.get(name) != self._theirs.get(name):
                     differing.add(name)
         # Logs go first: they bring the tombstones, and a result file with no log passes for done.
-        for name in sorted(differing - blocked, key=lambda n: (not n.endswith(".jsonl"), n)):
+        logs = {name for name in differing - blocked if name.endswith(".jsonl")}
+        with ThreadPoolExecutor(_THREADS) as threads:
+            for names in (logs, differing - blocked - logs):
+                list(threads.map(self._merge_each, _by_spelling(names)))
+
+    def _merge_each(self, names: Iterable[str]) -> None:
+        for name in names:
             try:
                 self._merge(name)
             except (Damaged, Unmergeable) as error:
@@ -95,8 +112,7 @@ class Exchange:
                 self._note(name, side, f"line {logs[side].damaged[0]} is cut short, or no entry")
             self._settle(name, copies, good, merge_logs(logs.values()))
         elif is_listing(name):
-            if listings := self._parsed(name, copies, parse_object):
-                self._settle(name, copies, listings, self._listing(name, copies, listings))
+            self._merge_listing(name, copies)
         elif results := self._parsed(name, copies, StoredResults.parse):
             self._settle(name, copies, results, self._results(path, results))
 
@@ -109,17 +125,23 @@ class Exchange:
                 self._note(name, side, str(error))
         return good
 
-    def _listing(self, name: str, copies: Copies, good: Mapping[str, dict[str, Any]]) -> bytes:
-        if len(good) == 1:
-            return copies[next(iter(good))]
+    def _merge_listing(self, name: str, copies: Copies) -> None:
+        listings = self._parsed(name, copies, lambda data: parse_listing(Path(name).name, data))
+        if not listings:
+            return
+        for side, listing in listings.items():
+            if listing.problems:
+                self._note(name, side, "; ".join(listing.problems.values()))
         base = {}
         if blob := self._folder.memory.listings.get(os.fsencode(name)):
             with contextlib.suppress(GitError, Damaged):
                 base = parse_object(self._blobs.read(blob, MAX_BYTES + 1))
-        merged = merge_listings(good[HERE], good[ON_BRANCH], base)
-        if merged == good[ON_BRANCH]:
-            return copies[ON_BRANCH]
-        return json.dumps(merged, indent=4, sort_keys=True).encode()
+        ours, theirs = (listings[s].entries if s in listings else {} for s in (HERE, ON_BRANCH))
+        merged = merge_listings(ours, theirs, base)
+        good = [s for s in (ON_BRANCH, HERE) if s in listings and not listings[s].problems]
+        whole = (copies[side] for side in good if listings[side].entries == merged)
+        data = next(whole, None) or json.dumps(merged, indent=4, sort_keys=True).encode()
+        self._settle(name, copies, good, data)
 
     def _results(self, path: Path, good: Mapping[str, StoredResults]) -> bytes | None:
         copies = list(good.values())
@@ -150,7 +172,7 @@ class Exchange:
         path = self._folder.root / name
         if merged != copies.get(HERE):
             if HERE in copies and HERE not in good:
-                kept = as_text(set_aside(path).name)
+                kept = as_text(path.rename(aside_of(path)).name)
                 self._outcome.problems[as_text(name), HERE] += f"; kept as {kept}"
             if merged is None:
                 path.unlink(missing_ok=True)
@@ -159,3 +181,11 @@ class Exchange:
             self._outcome.received.add(name)
         if merged != copies.get(ON_BRANCH):
             self.changes[name] = None if merged is None else path
+
+
+def _by_spelling(names: Iterable[str]) -> Iterable[list[str]]:
+    """Group the names that a Mac takes for one file, so that no two threads write it."""
+    groups: dict[str, list[str]] = {}
+    for name in sorted(names):
+        groups.setdefault(unicodedata.normalize("NFD", name).casefold(), []).append(name)
+    return groups.values()

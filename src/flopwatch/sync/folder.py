@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from flopwatch.files import write_atomically
+from flopwatch.files import signature, write_atomically
+from flopwatch.history.listings import BENCHMARKS, MACHINE
 
 # A file that changes twice within one tick of the file system's clock looks unchanged.
 _SETTLED_NS = 2 * 10**9
@@ -16,7 +17,7 @@ _SETTLED_NS = 2 * 10**9
 class Memory(msgspec.Struct):
     """What one sync leaves for the next. Losing it costs only time.
 
-    `hashes` is keyed by a file's inode, size and times. `listings` has the hash that each
+    `hashes` is keyed by a file's signature. `listings` has the hash that each
     benchmarks.json and machine.json had on the branch.
     """
 
@@ -29,11 +30,11 @@ def travels(name: str) -> bool:
     parts = name.split("/")
     in_machine = len(parts) == 2 and name.endswith((".json", ".jsonl"))
     hidden = any(not part or part.startswith(".") for part in parts)
-    return (in_machine or name == "benchmarks.json") and not hidden
+    return (in_machine or name == BENCHMARKS) and not hidden
 
 
 def is_listing(name: str) -> bool:
-    return name == "benchmarks.json" or name.endswith("/machine.json")
+    return name == BENCHMARKS or name.endswith(f"/{MACHINE}")
 
 
 class Folder:
@@ -67,7 +68,7 @@ class Folder:
 
     def _hash(self, item: os.DirEntry[str], known: dict[str, str]) -> str:
         stat = item.stat()
-        key = f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+        key = signature(stat)
         if (blob := known.get(key)) is None:
             start = hashlib.new(self._algorithm, b"blob %d\0" % stat.st_size)
             with Path(item).open("rb") as file:

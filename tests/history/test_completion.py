@@ -1,0 +1,33 @@
+import pytest
+
+from flopwatch.history.completion import Completion
+from flopwatch.history.entries import Confirmation, Removal
+
+ASIDES = {
+    "nightly": lambda stored: stored.run(0, {"time_a": 1.0}, purpose="nightly"),
+    "removal": lambda stored: stored.note(Removal, 0, benchmarks=("time_b",)),
+    "confirmation": lambda stored: stored.note(Confirmation, 0, before="", cases=(), cause="noise"),
+}
+
+
+@pytest.mark.parametrize("aside", ASIDES)
+def test_a_commit_that_stock_asv_completed_stays_complete(stored, aside):
+    stored.file(0, {"time_a": 1.0})
+    found = Completion(ASIDES[aside](stored))
+    assert found.commit() == stored.commit(0) and found.is_begun(())
+    assert not found.is_provisional()
+
+
+@pytest.mark.parametrize("aside", ASIDES)
+def test_a_run_that_was_cut_short_stays_incomplete(stored, aside):
+    stored.file(0, {"time_a": 1.0})
+    stored.run(0, {"time_a": 1.0}, hours=1, finished=False)
+    found = Completion(ASIDES[aside](stored))
+    assert found.commit() is None and found.is_begun(()) and found.is_provisional()
+
+
+def test_a_line_with_wrong_cases_completes_nothing(stored):
+    stored.file(0, {"time_a": 1.0})
+    log = stored.run(0, {})
+    log.write_text(log.read_text().replace('"cases":[]', '"cases":3'))
+    assert Completion(log).commit(["time_a"]) is None
