@@ -29,6 +29,7 @@ SIGNATURES = {
     "asv.environment:Environment.install_project": "self conf repo commit_hash",
     "asv.environment:Environment._set_installed_commit_hash": "self commit_hash",
     "asv.runner:Spawner.run": "self name params_str profile_path result_file_name timeout cwd",
+    "asv.runner:ForkServer.run": "self name",
     "asv.runner:BenchmarkResult": "result samples number errcode stderr profile",
     "asv.runner:_combine_profile_data": "datasets",
     "asv.runner:log_benchmark_result": "results benchmark show_stderr",

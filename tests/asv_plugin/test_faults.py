@@ -42,9 +42,11 @@ MISBEHAVING = """
 """
 
 
-def test_a_hang_a_flood_and_a_crash_each_cost_one_case(repo):
+@pytest.mark.parametrize("launch", ["auto", "forkserver"])
+def test_a_hang_a_flood_and_a_crash_each_cost_one_case(repo, launch):
     repo.write("benchmarks/bad.py", MISBEHAVING)
-    output = repo.asv("run", "--quick", "-b", "^bad", "-a", "timeout=4", "-e", status=2)
+    options = "--quick", "-b", "^bad", "-a", "timeout=4", "-e", "--launch-method", launch
+    output = repo.asv("run", *options, status=2)
 
     assert len(output) < 300_000
     cases = repo.entries(repo.first)[0].cases

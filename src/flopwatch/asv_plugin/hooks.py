@@ -49,6 +49,7 @@ def install() -> None:
         wrap(module, "run_benchmarks", running.run_benchmarks)
     wrap(runner.Spawner, "create_setup_cache", processes.run_setup_cache)
     wrap(runner.Spawner, "run", processes.run_plain_case)
+    wrap(runner.ForkServer, "run", processes.run_forked_case)
     util.subprocess = processes.guarded_subprocess()
 
     wrap(util, "write_json", storage.write_json)

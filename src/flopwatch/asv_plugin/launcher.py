@@ -13,7 +13,9 @@ import gc
 import json
 import os
 import runpy
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
+from io import TextIOWrapper
 
 
 class HostFinder:
@@ -23,6 +25,12 @@ class HostFinder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         folder = self._folders.get(name)
         return PathFinder.find_spec(name, [folder]) if folder else None
+
+
+def _open_end(kept: int, path: str, errors: str) -> TextIOWrapper:
+    file = open(path, "rb")  # noqa: PTH123, SIM115
+    file.seek(max(0, os.fstat(file.fileno()).st_size - kept))
+    return TextIOWrapper(file, errors=errors)
 
 
 def main() -> None:
@@ -35,6 +43,10 @@ def main() -> None:
 
         run_worker(sys.argv[2], int(sys.argv[3]))
     else:
+        if sys.argv[1] == "run_server":  # it reads each case's output back from a file
+            from asv_runner import server
+
+            server.open = partial(_open_end, host["kept_output"])
         runpy.run_path(host["script"], run_name="__main__")
 
 

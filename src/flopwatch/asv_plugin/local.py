@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from flopwatch.cases import PARAMS_RULE, Case
 from flopwatch.errors import UserError
-from flopwatch.measure.process import Launch, Process
+from flopwatch.measure.process import KEPT_OUTPUT, Launch, Process
 from flopwatch.progress import notice
 
 LAUNCHER = str(Path(__file__).with_name("launcher.py"))
@@ -37,6 +37,7 @@ def host_variables() -> dict[str, str]:
         "first": {name: _folder_holding(name) for name in ("flopwatch", "asv_runner")},
         "last": {name: _folder_holding(name) for name in ("threadpoolctl", "pynvml")},
         "script": str(Path(_folder_holding("asv"), "asv", "benchmark.py")),
+        "kept_output": KEPT_OUTPUT,
     }
     return {"FLOPWATCH_HOST": json.dumps(host)}
 

@@ -12,7 +12,7 @@ from asv import util
 
 from flopwatch.asv_plugin.local import python_of, run_to_end
 from flopwatch.measure import guardian
-from flopwatch.measure.process import describe_exit, describe_timeout
+from flopwatch.measure.process import Launch, describe_exit, describe_timeout
 
 
 def run_plain_case(
@@ -27,29 +27,50 @@ def run_plain_case(
 ) -> tuple[str, int]:
     """Run asv's own command for a plain case. asv's timeout would restart at each print."""
     args = name, params_str, profile_path, result_file_name
-    return _run(spawner, "run", args, cwd, timeout)
+    return _run(_python(spawner).with_args("run", spawner.benchmark_dir, *args), cwd, timeout)
+
+
+def run_forked_case(original: Callable[..., Any], *args: Any, **options: Any) -> tuple[str, int]:
+    """The fork server keeps time by the wall clock, and the launcher bounds its output."""
+    return _explained(*original(*args, **options))
 
 
 def run_setup_cache(
     original: Callable[..., Any], spawner: Any, benchmark_id: str, timeout: float, params_str: str
 ) -> tuple[str | None, str | None]:
     folder = tempfile.mkdtemp()
-    output, status = _run(spawner, "setup_cache", (benchmark_id, params_str), folder, timeout)
+    args = spawner.benchmark_dir, benchmark_id, params_str
+    if trouble := fill_cache(_python(spawner), args, folder, timeout):
+        shutil.rmtree(folder, ignore_errors=True)
+        return None, trouble
+    return folder, None
+
+
+def fill_cache(python: Launch, args: Sequence[str], folder: str, timeout: float) -> str | None:
+    """Run a `setup_cache` in `folder`. If it fails, return its output, which ends with why."""
+    output, status = _run(python.with_args("setup_cache", *args), folder, timeout)
     if not status:
-        return folder, None
-    shutil.rmtree(folder, ignore_errors=True)
-    why = describe_timeout(timeout) if status == util.TIMEOUT_RETCODE else "failed"
-    return None, f"{output.strip()}\nasv: setup_cache {why}"
+        return None
+    timed_out = status == util.TIMEOUT_RETCODE
+    why = describe_timeout(timeout) if timed_out else output.strip().rpartition("\n")[2]
+    return f"{output.strip()}\nsetup_cache failed: {why}"
 
 
-def _run(spawner: Any, mode: str, args: Sequence[str], cwd: str, timeout: float) -> tuple[str, int]:
+def _python(spawner: Any) -> Launch:
     if not hasattr(spawner, "python"):
         spawner.python = python_of(spawner.env)
-    command = spawner.python.with_args(mode, spawner.benchmark_dir, *args)
+    python: Launch = spawner.python
+    return python
+
+
+def _run(command: Launch, cwd: str, timeout: float) -> tuple[str, int]:
     status, output = run_to_end(command, Path(cwd), timeout)
-    if status is None:
-        return output, util.TIMEOUT_RETCODE
-    if status < 0 or (status and not output.strip()):
+    return _explained(output, util.TIMEOUT_RETCODE if status is None else status)
+
+
+def _explained(output: str, status: int) -> tuple[str, int]:
+    """Say how a process ended, unless its output does, or asv will."""
+    if status != util.TIMEOUT_RETCODE and (status < 0 or (status and not output.strip())):
         output += f"\n{describe_exit(status)}"
     return output, status
 

@@ -1,7 +1,6 @@
 """Install two commits at once, each in an asv environment of its own."""
 
 import copy
-import json
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,12 +10,12 @@ from asv import util
 from asv.repo import NoSuchNameError, get_repo
 
 from flopwatch.asv_plugin import local
+from flopwatch.asv_plugin.processes import fill_cache
 from flopwatch.asv_plugin.session import environments_of
 from flopwatch.cases import Case
 from flopwatch.errors import UserError
 from flopwatch.git import git, is_shallow, resolve
 from flopwatch.measure.plan import Plan
-from flopwatch.measure.process import describe_timeout
 from flopwatch.measure.turns import Side
 from flopwatch.progress import notice
 from flopwatch.records import CaseResult
@@ -97,11 +96,7 @@ class Installation:
 
     def _run_setup_cache(self, found: Mapping[str, Any], case: Case, scratch: Path) -> Path | str:
         """Return the folder that holds the cache, or why there is none."""
-        folder = Path(tempfile.mkdtemp(dir=scratch))
+        folder = tempfile.mkdtemp(dir=scratch)
         timeout = found.get("setup_cache_timeout") or case.timeout
-        args = "setup_cache", str(self._root), case.benchmark, json.dumps({})
-        status, output = local.run_to_end(self._python.with_args(*args), folder, timeout)
-        if status == 0:
-            return folder
-        last = describe_timeout(timeout) if status is None else output.strip().rpartition("\n")[2]
-        return f"setup_cache failed: {last}"
+        trouble = fill_cache(self._python, (str(self._root), case.benchmark, "{}"), folder, timeout)
+        return trouble.rpartition("\n")[2] if trouble else Path(folder)

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from flopwatch.measure import guardian
 
-_KEPT_OUTPUT = 16_000  # bytes; a traceback ends the output, so the end is kept
+KEPT_OUTPUT = 16_000  # bytes; a traceback ends the output, so the end is kept
+_STOP_TIMEOUT = 0.05  # seconds; a thread that waits in a driver may not stop at all
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,8 @@ class Process:
             data = os.read(self._pipe.fileno(), 1 << 20)
         except BlockingIOError:
             return True
-        self._cut |= len(self._output) + len(data) > _KEPT_OUTPUT
-        self._output = (self._output + data)[-_KEPT_OUTPUT:]
+        self._cut |= len(self._output) + len(data) > KEPT_OUTPUT
+        self._output = (self._output + data)[-KEPT_OUTPUT:]
         return bool(data)
 
     def take_output(self) -> str:
@@ -80,8 +81,20 @@ class Process:
         return text
 
     def pause(self) -> None:
-        """Stop the process. Its idle BLAS and OpenMP threads would spin on the cores."""
+        """Stop the process. Its idle BLAS and OpenMP threads would spin on the cores.
+
+        Each of its threads must wake up in order to stop, so wait for that before timing another.
+        """
         self._signal(signal.SIGSTOP)
+        deadline = time.monotonic() + _STOP_TIMEOUT
+        while self._popen.returncode is None and time.monotonic() < deadline:
+            pid, status = os.waitpid(self._popen.pid, os.WUNTRACED | os.WNOHANG)
+            if not pid:
+                time.sleep(1e-5)
+            elif os.WIFSTOPPED(status):
+                return
+            else:
+                self._popen.returncode = os.waitstatus_to_exitcode(status)
 
     def resume(self) -> None:
         self._signal(signal.SIGCONT)
