@@ -10,6 +10,7 @@ from flopwatch.cases import ERROR_UNIT, Case
 from flopwatch.direction import higher_is_better
 from flopwatch.measure.pairs import Tally
 from flopwatch.stats import paired
+from flopwatch.stats.turns import log_ratio
 
 Verdict = Literal[
     "failed", "vanished", "slower", "faster", "inconclusive", "new", "same", "skipped"
@@ -96,7 +97,7 @@ class Judge:
         before, after = map(statistics.median, zip(*tally.pairs, strict=True))
         if case.unit == ERROR_UNIT:  # beyond its tolerance it would have failed
             return CaseVerdict(case, "same", pairs=1, base_error=before, head_error=after)
-        decision, found = paired.decide(_ratios(tally), self.cases, self.threshold)
+        decision, found = paired.decide(paired.estimate(_ratios(tally)), self.cases, self.threshold)
         verdict: Verdict
         if decision == "above" or decision == "below":
             gain = (decision == "above") == higher_is_better(case.name, case.unit, self.better)
@@ -124,4 +125,4 @@ class Judge:
 
 
 def _ratios(tally: Tally) -> list[float]:
-    return [paired.log_ratio(base, head) for base, head in tally.pairs]
+    return list(map(log_ratio, tally.pairs))

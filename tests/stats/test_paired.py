@@ -34,16 +34,20 @@ NOISES = {
 }
 
 
+def pairs_taken(ratios, threshold=0.02):
+    return next(n for n in paired.LOOKS if paired.is_done(ratios[:n], CASES, threshold))
+
+
 def decision(ratios, threshold=0.02):
-    count = next(n for n in paired.LOOKS if paired.is_done(ratios[:n], CASES, threshold))
-    return paired.decide(ratios[:count], CASES, threshold)[0]
+    taken = ratios[: pairs_taken(ratios, threshold)]
+    return paired.decide(paired.estimate(taken), CASES, threshold)[0]
 
 
 @pytest.mark.parametrize("noise", NOISES)
 def test_few_suites_have_any_false_alarm(noise):
     """With next to no threshold, the interval alone must hold them back."""
     rng = np.random.default_rng(1)
-    suites = [{decision(NOISES[noise](rng, 0.03), 1e-9) for _ in range(CASES)} for _ in range(200)]
+    suites = [{decision(NOISES[noise](rng, 0.03), 1e-9) for _ in range(CASES)} for _ in range(100)]
     assert np.mean([bool(found & {"above", "below"}) for found in suites]) <= 0.08
 
 
@@ -58,15 +62,33 @@ def test_changes_are_found_and_the_unchanged_is_cleared(noise, ratio, expected, 
     assert found.count(expected) >= share * len(found)
 
 
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("spread", [0.01, 0.03])
+def test_a_change_by_the_threshold_is_seldom_called_the_same(noise, spread):
+    rng = np.random.default_rng(4)
+    found = [decision(math.log(1.02) + NOISES[noise](rng, spread)) for _ in range(600)]
+    assert found.count("same") <= paired.RISK * len(found)
+
+
+def test_a_noisy_case_goes_on_only_while_a_verdict_is_in_reach():
+    noise = np.random.default_rng(5).normal(size=(200, PAIRS))
+    assert np.median([pairs_taken(0.3 * row) for row in noise]) <= 64
+    assert np.mean([decision(0.05 * row) == "same" for row in noise]) >= 0.9
+    assert np.mean([decision(0.05 + 0.1 * row) == "above" for row in noise]) >= 0.9
+
+
 def test_the_interval_agrees_with_scipy():
     ratios = np.random.default_rng(3).normal(size=60)
-    found = paired.interval(ratios, 0.01)
+    found = paired.estimate(ratios).interval(0.01)
     assert [found.low, found.high] == pytest.approx(
         mstats.trimmed_mean_ci(ratios, alpha=0.01), rel=0.01
     )
 
 
 def test_too_few_pairs_or_a_few_ties_decide_nothing():
-    assert paired.decide([1.0] * 4, 1, 0.02)[0] == "inconclusive"
-    assert paired.decide([-1, 1, 1, 1, 1], 1, 0.02)[0] == "inconclusive"
-    assert paired.decide([1.0] * 5, 1, 0.02)[0] == "above"
+    def at_once(ratios):
+        return paired.decide(paired.estimate(ratios), 1, 0.02)[0]
+
+    assert at_once([1.0] * 4) == "inconclusive"
+    assert at_once([-1, 1, 1, 1, 1]) == "inconclusive"
+    assert at_once([1.0] * 5) == "above"

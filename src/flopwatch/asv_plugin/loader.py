@@ -17,7 +17,7 @@ from asv_runner.discovery import get_benchmark_from_name
 from flopwatch.asv_plugin.plain import PlainTrial, call_setup
 from flopwatch.cases import Case
 from flopwatch.errors import Skip
-from flopwatch.measure import heap
+from flopwatch.measure import layout
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.sampling import Pace, Trial
 from flopwatch.measure.server import serve
@@ -30,7 +30,7 @@ def run_worker(root: str, descriptor: int) -> None:
     # Reading and hashing a benchmark's source takes longer than timing it, and only the host cares.
     _base.get_source_code = lambda functions: ""
     os.set_inheritable(descriptor, False)
-    heap.scramble()
+    layout.shift_heap()
     serve(Connection(descriptor), Loader(root))
 
 

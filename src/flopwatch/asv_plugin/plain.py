@@ -12,7 +12,7 @@ from asv_runner.benchmarks.mark import SkipNotImplemented
 
 from flopwatch.cases import Case
 from flopwatch.errors import Skip
-from flopwatch.measure import heap
+from flopwatch.measure import layout
 from flopwatch.measure.sampling import Pace
 from flopwatch.records import CaseResult
 
@@ -38,7 +38,7 @@ class PlainTrial:
         self._ready = self._fresh = False
         os.chdir(cache or tempfile.mkdtemp(dir=scratch))
         if cache:
-            with heap.aligned_numpy():
+            with layout.aligned_numpy():
                 found.set_cache(pickle.loads(Path("cache.pickle").read_bytes()))
         found.redo_setup = self._redo_setup
 
@@ -55,10 +55,11 @@ class PlainTrial:
             self._fresh = True
 
     def _run_setups(self) -> None:
-        with heap.aligned_numpy():
+        with layout.aligned_numpy():
             for setup in self._found._setups:
                 call_setup(setup, *self._found._build_params())
         self._ready = True
+        layout.shift_heap()  # what the call allocates would otherwise follow its inputs
 
     def _redo_setup(self) -> None:
         if not self._fresh:
@@ -68,7 +69,6 @@ class PlainTrial:
 
     def batch(self, number: int) -> float:
         """It ends torn down, so that the two sides never hold the same port or file at once."""
-        heap.scramble()
         try:
             if self.timed:
                 return float(self._timer.timeit(number)) / number

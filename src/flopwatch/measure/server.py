@@ -9,11 +9,13 @@ import sys
 import traceback
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
 from flopwatch.cases import Case
 from flopwatch.errors import Skip, WrongResult
+from flopwatch.measure.layout import lower_on_stack
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.sampling import Trial, collect, warm_up
 from flopwatch.records import CaseResult, Ceilings, DeviceInfo
@@ -62,7 +64,7 @@ class Server:
 
     def sample(self, number: int) -> float:
         assert self._trial
-        return self._trial.batch(number)
+        return lower_on_stack(partial(self._trial.batch, number))
 
     def end(self, thorough: bool) -> CaseResult:
         assert self._trial
@@ -85,8 +87,9 @@ class Server:
     def profile(self, case: Case, plan: Plan) -> bytes:
         """Return cProfile's record of one batch."""
         self.begin(case, plan, 0)
+        assert self._trial
         with cProfile.Profile() as profile:
-            self.sample(self._number)
+            self._trial.batch(self._number)
         self.abandon()
         profile.create_stats()
         return marshal.dumps(profile.stats)

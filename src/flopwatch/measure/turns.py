@@ -1,6 +1,7 @@
 """One case in one pair of processes: the two sides take samples by turns."""
 
 import contextlib
+import random
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,10 +13,11 @@ from flopwatch.measure.plan import Plan
 from flopwatch.measure.process import Launch
 from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
 from flopwatch.records import CaseResult
+from flopwatch.stats.turns import Turn, are_precise
 
-# Processes differ more than samples do, so the time is better spent on another pair.
-# After each turn, the seconds so far beyond which there is no next one.
-_TURN_LIMITS = (0.1, 0.1, 0.06, 0.012, 0.012, 0.0)
+# Processes differ too, so beyond these the time is better spent on another pair.
+_TURN_SECONDS = 0.1
+_MOST_TURNS = 32
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Player:
         # Both sides get the same seed, so that the order of sets cancels out.
         self._launch = replace(side.launch, env={"PYTHONHASHSEED": str(seed), **side.launch.env})
         self._start(sorted({case.benchmark for case in cases}))
+
+    @property
+    def ran(self) -> bool:
+        return self.outcome is not None and self.outcome.status == "ok"
 
     def _start(self, benchmarks: Sequence[str]) -> None:
         self._worker = Worker(self._launch)
@@ -105,22 +111,24 @@ class Player:
         self._worker.close()
 
 
-def take_turns(case: Case, players: Sequence[Player], number: int) -> tuple[int, list[float]]:
-    """Return the calls per batch, and each player's fastest batch if it has not dropped out.
+def take_turns(
+    case: Case, base: Player, head: Player, number: int, precision: float
+) -> tuple[int, list[Turn]]:
+    """Take a case from its setup to its teardown. Return the calls per batch, and the turns.
 
-    Both sides make the same number of calls, since waking up is part of every batch. Interrupts
-    and the scheduler only ever add time, and touch a third of all batches, hence the fastest.
+    Both sides make the same number of calls, since waking up is part of every batch.
     """
-    numbers = [player.begin(case, number) for player in players]
-    number = min(filter(None, numbers), default=1)
-    samples: list[list[Any]] = [[] for _ in players]
-    turns = list(zip(players, samples, strict=True))
-    start = time.monotonic()
-    for limit in _TURN_LIMITS if case.timed else [0.0]:
-        for player, taken in turns:
-            taken.append(player.ask("sample", number))
-        if time.monotonic() - start >= limit or any(player.outcome for player in players):
+    players = random.sample([base, head], 2)
+    number = min(filter(None, [player.begin(case, number) for player in players]), default=1)
+    turns: list[Turn] = []
+    end = time.monotonic() + _TURN_SECONDS
+    for _ in range(_MOST_TURNS if case.timed else 1):
+        taken = {player: player.ask("sample", number) for player in players}
+        if base.outcome or head.outcome:
+            break
+        turns.append((taken[base], taken[head]))
+        if time.monotonic() > end or are_precise(turns, precision):
             break
     for player in players:
         player.end()
-    return number, [min(taken) for taken in samples if None not in taken]
+    return number, turns

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,9 +10,14 @@ from scipy.special import stdtrit
 
 RISK = 0.05
 """The most that the chance of any false alarm may be, over all cases and looks."""
-LOOKS = (5, 8, 12, 16, 22, 30, 42, 60)
+LOOKS = (5, 7, 9, 12, 14, 17, 22, 27, 34, 42, 52, 64, 80, 100, 125, 155, 190, 240)
 """The numbers of pairs at which a case may be decided."""
 _TRIM = 0.2
+# Found by simulation: over all the looks, a case that has changed by the threshold is then called
+# "same" less often than RISK. The looks share most of their data, so dividing would waste pairs.
+_SAME_LEVEL = 0.01
+_FEWEST_TO_GIVE_UP = 52
+_MOVES = (-0.75, 0, 0.75)  # in standard errors
 
 Decision = Literal["above", "below", "same", "inconclusive"]
 
@@ -26,30 +31,35 @@ class Interval:
     high: float
 
 
-def log_ratio(base: float, head: float) -> float:
-    """Values that are not both positive get a relative difference, which is close to it near 1."""
-    if base > 0 and head > 0:
-        return math.log(head / base)
-    return 2 * (head - base) / (abs(head) + abs(base)) if head != base else 0.0
+@dataclass(frozen=True)
+class Estimate:
+    """A log-ratio, with its standard error and that error's degrees of freedom."""
+
+    centre: float
+    error: float
+    freedom: float
+
+    def interval(self, level: float) -> Interval:
+        half = float(stdtrit(self.freedom, 1 - level / 2)) * self.error
+        return Interval(self.centre, self.centre - half, self.centre + half)
 
 
-def interval(ratios: Sequence[float], level: float) -> Interval:
-    """Return Tukey and McLaughlin's t interval for the trimmed mean, which outliers do not move."""
+def estimate(ratios: Sequence[float]) -> Estimate:
+    """Return the trimmed mean, which outliers do not move, with Tukey and McLaughlin's error."""
     values = np.sort(ratios)
     count = len(values)
     cut = int(_TRIM * count)
     kept = values[cut : count - cut]
     centre = float(kept.mean())
     if count < LOOKS[0]:
-        return Interval(centre, -math.inf, math.inf)
+        return Estimate(centre, math.inf, 1)
     # Among discrete values all the kept ones may tie, and that is no proof of certainty.
     spread = np.clip(values, kept[0], kept[-1]) if kept[0] < kept[-1] else values
     error = math.sqrt(count * spread.var() / (len(kept) * (len(kept) - 1)))
-    half = float(stdtrit(len(kept) - 1, 1 - level / 2)) * error
-    return Interval(centre, centre - half, centre + half)
+    return Estimate(centre, error, len(kept) - 1)
 
 
-def decide(ratios: Sequence[float], cases: int, threshold: float) -> tuple[Decision, Interval]:
+def decide(found: Estimate, cases: int, threshold: float) -> tuple[Decision, Interval]:
     """Return the decision, and the interval that it rests on.
 
     `threshold` is the smallest change that matters, such as 0.02. An alarm takes an interval that
@@ -57,20 +67,30 @@ def decide(ratios: Sequence[float], cases: int, threshold: float) -> tuple[Decis
     one case's change, so its interval is corrected for the looks alone.
     """
     upper, lower = math.log1p(threshold), math.log1p(-threshold)
-    level = RISK / (len(LOOKS) + 1)  # there is one more look if time runs out
-    wide = interval(ratios, level / cases)
+    looks = len(LOOKS) + 1  # there is one more if time runs out
+    wide = found.interval(RISK / looks / cases)
     if wide.low > 0 and wide.centre > upper:
         return "above", wide
     if wide.high < 0 and wide.centre < lower:
         return "below", wide
-    narrow = interval(ratios, level)
+    narrow = found.interval(_SAME_LEVEL)
     if lower <= narrow.low and narrow.high <= upper:
         return "same", narrow
     return "inconclusive", wide
 
 
 def is_done(ratios: Sequence[float], cases: int, threshold: float) -> bool:
-    """Say whether sampling stops here: at a look that decides, or at the last one."""
-    if len(ratios) not in LOOKS:
+    """Say whether sampling stops: at a look that decides, or if no later one is likely to."""
+    count = len(ratios)
+    if count not in LOOKS:
         return False
-    return len(ratios) == LOOKS[-1] or decide(ratios, cases, threshold)[0] != "inconclusive"
+    found = estimate(ratios)
+    if count == LOOKS[-1] or decide(found, cases, threshold)[0] != "inconclusive":
+        return True
+    if count < _FEWEST_TO_GIVE_UP:
+        return False
+    # What the last look would find if the spread stayed, and the estimate moved a little.
+    growth = LOOKS[-1] / count
+    last = Estimate(found.centre, found.error / math.sqrt(growth), found.freedom * growth)
+    outlooks = (replace(last, centre=last.centre + step * found.error) for step in _MOVES)
+    return all(decide(each, cases, threshold)[0] == "inconclusive" for each in outlooks)

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 _CACHE_LINE = 64
+_STACK_LEVELS = 16  # of a few hundred bytes each, which covers a page
 # Positions in NumPy's table of C functions, which its ABI fixes.
 _SET_HANDLER, _DEFAULT_HANDLER = 304, 306
 _CAPSULE = b"mem_handler"
@@ -20,11 +21,22 @@ _padding: list[object] = []
 _random = random.Random()  # a suite may seed the module's own
 
 
-def scramble() -> None:
+def shift_heap() -> None:
     """Shift where the next allocations land, which turns a fixed bias into noise."""
     _padding.clear()
     _padding.extend(bytearray(_random.randrange(600, 20_000)) for _ in range(8))
     _padding.extend(map(bytes, _random.randbytes(_random.randrange(100))))
+
+
+def lower_on_stack(call: Callable[[], float], depth: int | None = None) -> float:
+    """Make a call from a random depth of the C stack.
+
+    Where the stack lies within a page moves a SIMD loop's time by up to a fifth. A process draws
+    that place once, and batches are far cheaper to average over than processes.
+    """
+    depth = _random.randrange(_STACK_LEVELS) if depth is None else depth
+    # Python calls Python without the C stack, unless something like `map` is in between.
+    return next(map(lower_on_stack, [call], [depth - 1])) if depth else call()
 
 
 class _Handler(ctypes.Structure):
