@@ -27,6 +27,7 @@ def load(folder, **keys):
         ({"regressions_thresholds": {".*": "much"}}, "regressions_thresholds"),
         ({"regressions_thresholds": {".*": -1}}, "regressions_thresholds"),
         ({"regressions_first_commits": ["abc"]}, "regressions_first_commits"),
+        ({"version": "1"}, '"version": 1'),
         ({"branches": "main"}, "branches"),
         ({"results_dir": None}, "results_dir"),
     ],

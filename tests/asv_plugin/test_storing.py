@@ -100,7 +100,7 @@ def test_damaged_files_are_named_and_kept_and_the_rest_works(repo):
     output = repo.asv("compare", "HEAD~", "HEAD")
     for named in ("machine.json", "benchmarks.json", "-other.json", "a number", f"{ADD}('numpy'"):
         assert named in output
-    assert "stats_q_25" in output and "old.time_odd" in output
+    assert "stats_q_25" in output and "old.time_odd" in output and "entry" not in output
     assert second[:8] in repo.asv("show", "HEAD")
 
     cut = good.read_bytes()[:200]

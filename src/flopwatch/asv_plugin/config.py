@@ -46,8 +46,10 @@ def load_conf(path: Path | None) -> tuple[Any, Project]:
         raise UserError("there is no asv.conf.json here; `flopwatch init` writes one")
     try:
         conf = config.Config.load(str(found))
-    except (util.UserError, ValueError, TypeError) as error:
+    except (util.UserError, ValueError) as error:
         raise UserError(f"{found}: {error}") from None
+    except TypeError:
+        raise UserError(f'{found} must hold a JSON object with "version": 1') from None
     return conf, project_of(conf, found)
 
 

@@ -72,7 +72,7 @@ def load_json(
         if source.name not in (*VERSIONS, ".asv-machine.json"):
             raise util.UserError(f"{source}: {reason}") from None
         _warn_once(f"{source}: {reason}")
-        data = {"version": api_version}
+        data = {"version": api_version} if api_version else {}
     if source.name in VERSIONS:
         data = mended_listing(source, data, complain)
     if api_version is not None and data.pop("version", None) != api_version:
