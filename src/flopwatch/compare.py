@@ -51,7 +51,7 @@ def compare(
                 after.side(cases, Path(scratch), before),
             )
             unshared = share_libraries(before.folder, after.folder)
-            pairs = Pairs(sides, cases, judge.is_done, budget, 0.75 * threshold, unshared)
+            pairs = Pairs(sides, cases, judge.is_done, budget, threshold, unshared)
             pairs.run()
     versions = {
         name: (before.libraries.get(name), after.libraries.get(name))

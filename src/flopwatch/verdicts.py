@@ -8,9 +8,8 @@ from typing import Literal
 
 from flopwatch.cases import ERROR_UNIT, Case
 from flopwatch.direction import higher_is_better
-from flopwatch.measure.pairs import Tally
+from flopwatch.measure.schedule import Tally
 from flopwatch.stats import paired
-from flopwatch.stats.turns import log_ratio
 
 Verdict = Literal[
     "failed", "vanished", "slower", "faster", "inconclusive", "new", "same", "skipped"
@@ -78,7 +77,7 @@ class Judge:
     def is_done(self, tally: Tally) -> bool:
         if tally.case.unit == ERROR_UNIT:
             return True
-        return paired.is_done(_ratios(tally), self.cases, self.threshold)
+        return paired.is_done(tally.ratios, self.cases, self.threshold)
 
     def verdict(self, tally: Tally) -> CaseVerdict:
         case, (base, head) = tally.case, tally.outcomes
@@ -97,7 +96,7 @@ class Judge:
         before, after = map(statistics.median, zip(*tally.pairs, strict=True))
         if case.unit == ERROR_UNIT:  # beyond its tolerance it would have failed
             return CaseVerdict(case, "same", pairs=1, base_error=before, head_error=after)
-        decision, found = paired.decide(paired.estimate(_ratios(tally)), self.cases, self.threshold)
+        decision, found = paired.decide(paired.estimate(tally.ratios), self.cases, self.threshold)
         verdict: Verdict
         if decision == "above" or decision == "below":
             gain = (decision == "above") == higher_is_better(case.name, case.unit, self.better)
@@ -122,7 +121,3 @@ class Judge:
             base_error=base.error,
             head_error=head.error,
         )
-
-
-def _ratios(tally: Tally) -> list[float]:
-    return list(map(log_ratio, tally.pairs))

@@ -2,42 +2,23 @@
 
 import contextlib
 import random
-import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from flopwatch.cases import Case
 from flopwatch.measure.placement import move_in_memory
+from flopwatch.measure.schedule import Schedule, Tally
 from flopwatch.measure.turns import Clock, OutOfTime, Player, Side, take_turns
 from flopwatch.progress import Progress
-from flopwatch.records import CaseResult
 from flopwatch.stats.paired import LOOKS
 from flopwatch.stats.turns import Turn, undisturbed
 
 _LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
 _BASE_MISHAPS = 3
-_WORTH_A_START = (
-    2  # the time for repeated setups, as a multiple of what the processes took to start
-)
-
-
-@dataclass
-class Tally:
-    """What the pairs so far have found of one case. Each twosome is base, then head."""
-
-    case: Case
-    pairs: list[Turn] = field(default_factory=list)
-    outcomes: tuple[CaseResult | None, ...] = (None, None)
-    number: int = 0
-    seconds: float = 0.0
-    alone: bool = False
-    base_mishaps: int = 0
-    cut_short: str | None = None
-    """Why it got no more pairs, if time was the reason."""
-    done: bool = False
+_PRECISION = 0.75  # of the threshold; a pair has taken turns enough once its error is that small
+_WORTH_A_START = 2  # repeated setups may take this many times as long as the processes' start
 
 
 class Pairs:
@@ -47,37 +28,29 @@ class Pairs:
         cases: Sequence[Case],
         is_done: Callable[[Tally], bool],
         budget: float,
-        precision: float,
+        threshold: float,
         unshared: Sequence[Path] = (),
     ) -> None:
-        """`precision` is the error of a log-ratio at which a pair has taken turns enough."""
         self.tallies = [Tally(case, alone=case.needs_own_process) for case in cases]
         self.out_of_time = False
         self._sides = sides
         self._unshared = unshared
         self._is_done = is_done
         self._budget = budget
-        self._precision = precision
+        self._precision = _PRECISION * threshold
+        self._schedule = Schedule(self.tallies, budget, threshold)
         self._clock = Clock(time.monotonic() + budget, max(_LEAST_PATIENCE, budget / 4))
         self._trying = 0.0
         self._progress = Progress("Comparing", len(cases))
 
     def run(self) -> None:
+        start = time.monotonic()
         with self._progress:
             try:
-                while due := self._due():
+                while due := self._schedule.next(time.monotonic() - start):
                     self._run_pair(due)
             except OutOfTime:
                 self.out_of_time = True
-
-    def _due(self) -> list[Tally]:
-        """Share the time fairly: a slow case waits while quicker ones are undecided."""
-        waiting = [tally for tally in self.tallies if not tally.done]
-        usual = statistics.median_low([tally.seconds for tally in waiting if tally.seconds] or [0])
-        allowance = max(3 * usual, self._budget / len(self.tallies))
-        due = [tally for tally in waiting if tally.seconds <= allowance]
-        random.shuffle(due)
-        return due
 
     def _run_pair(self, due: list[Tally]) -> None:
         self._trying = 0.0
@@ -112,20 +85,21 @@ class Pairs:
             for group, team in zip(groups, teams, strict=True):
                 for tally in group:
                     if not self._must_wait(tally):
-                        self._take(tally, team[0], team[1], _WORTH_A_START * share)
+                        self._take(tally, team[0], team[1], share)
                 for player in team.values():
                     player.close()
 
-    def _take(self, tally: Tally, base: Player, head: Player, spare: float) -> None:
+    def _take(self, tally: Tally, base: Player, head: Player, startup: float) -> None:
+        """`startup` is the case's share of the seconds that the processes took to start."""
         start = time.monotonic()
         if start > self._clock.deadline:
             raise OutOfTime
         done = sum(each.done for each in self.tallies)
         self._progress.update(done, f"{len(self.tallies) - done} undecided")
         tally.cut_short = "time ran out while it was running"
-        turns = self._turns(tally, base, head, start + spare)
+        turns = self._turns(tally, base, head, start + _WORTH_A_START * startup)
         tally.cut_short = None
-        took = time.monotonic() - start
+        took = startup + time.monotonic() - start
         self._trying += 0 if tally.seconds else took
         tally.seconds += took
         if self._counts(tally, base, head):
@@ -138,8 +112,8 @@ class Pairs:
         Where a setup's arrays land can move the time by a tenth, and another setup costs far less
         than other processes. A plain case is set up for each batch anyway.
         """
-        # The first processes may share the cores with a driver that is still compiling.
-        known = tally.number if len(tally.pairs) > 1 else 0
+        # The first pair may have found its batch while a driver was still compiling.
+        known = 0 if tally.case.device and len(tally.pairs) == 1 else tally.number
         number, turns = take_turns(tally.case, base, head, known, self._precision)
         tally.number = max(tally.number, number)
         stubborn = tally.case.device and tally.case.timed and len(tally.pairs) >= LOOKS[0]

@@ -1,6 +1,7 @@
 """A sequential test on paired log-ratios, one from each pair of processes."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -44,13 +45,21 @@ class Estimate:
         return Interval(self.centre, self.centre - half, self.centre + half)
 
 
+def _trimmed(ratios: Sequence[float]) -> list[float]:
+    cut = int(_TRIM * len(ratios))
+    return sorted(ratios)[cut : len(ratios) - cut]
+
+
+def leaning(ratios: Sequence[float]) -> float:
+    """Return the size of the change on which all but the outlying pairs agree. It is no verdict."""
+    kept = _trimmed(ratios)
+    return max(0.0, kept[0], -kept[-1])
+
+
 def estimate(ratios: Sequence[float]) -> Estimate:
     """Return the trimmed mean, which outliers do not move, with Tukey and McLaughlin's error."""
-    values = np.sort(ratios)
-    count = len(values)
-    cut = int(_TRIM * count)
-    kept = values[cut : count - cut]
-    centre = float(kept.mean())
+    values, kept, count = np.array(ratios), _trimmed(ratios), len(ratios)
+    centre = statistics.fmean(kept)
     if count < LOOKS[0]:
         return Estimate(centre, math.inf, 1)
     # Among discrete values all the kept ones may tie, and that is no proof of certainty.
