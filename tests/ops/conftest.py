@@ -10,12 +10,12 @@ def imitate(patch, subject, hardware):
     tuning = subject.ops.tuning
     tiles = tuning.tiles
     if subject.device.library == "vulkan":
-        patch.setattr(tuning, "tiles", lambda _, itemsize: tiles(False, itemsize))
+        patch.setattr(tuning, "tiles", lambda _: tiles(software=False))
         return
     simd = {"gpu": None, "avx2": 32, "neon": 16}[hardware]
     patch.setattr(tuning, "simd_bytes", lambda _: simd)
     if hardware == "neon":
-        patch.setattr(tuning, "tiles", lambda simd, itemsize, _: tiles(simd, itemsize, 32 * 1024))
+        patch.setattr(tuning, "tiles", lambda simd, size, _, n: tiles(simd, size, 32 * 1024, n))
 
 
 @pytest.fixture(scope="module", params=[*ALL_DEVICES, *OTHER_HARDWARE])

@@ -19,7 +19,8 @@ def assert_product(found, a, b):
 
 @EXAMPLES
 @given(m=SIDES, n=SIDES, k=SIDES)
-@example(m=301, n=263, k=5)
+@example(m=601, n=463, k=21)
+@example(m=601, n=468, k=36)
 @example(m=2, n=3, k=2051)
 def test_matmul(subject, dtype, m, n, k):
     a, b = normal((m, n, k), dtype, (m, k), (k, n))
@@ -30,6 +31,7 @@ def test_matmul(subject, dtype, m, n, k):
 @given(m=SIDES, k=SIDES)
 @example(m=387, k=9)
 @example(m=520, k=3)
+@example(m=523, k=36)
 def test_gram(subject, dtype, m, k):
     (a,) = normal((m, k), dtype, (m, k))
     assert_product(subject.run(subject.ops.gram, (a,), (m, m)), a, a.T)

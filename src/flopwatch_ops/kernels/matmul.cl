@@ -4,10 +4,14 @@
 // and rows of b to local memory at a time. Each work-item then updates its blocks, one after the
 // other, holding a block's ROWS by VECTORS sums in registers. A GPU has many work-items with one
 // block each; a CPU has one work-item with many blocks. DEPTH is a multiple of WIDTH and of 4.
+// A tile has a multiple of GROUP vectors. With ALIGNED, the rows of a and b are whole vectors.
 
 #define TILE_M (GROUP_Y * BLOCKS_Y * ROWS)
 #define TILE_N (GROUP_X * BLOCKS_X * VECTORS * WIDTH)
 #define GROUP (GROUP_X * GROUP_Y)
+// A GPU loads the next tiles into registers while it works on these, to hide the memory's latency.
+#define AHEAD (GROUP > 1)
+#define UNROLL (AHEAD ? DEPTH : 4)
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < count; i++)
 
 typedef union {
@@ -20,6 +24,7 @@ static vector fetch(global const item *matrix, int rows, int columns, int row, i
     lanes value = {(vector)0};
     if (row < rows) {
         global const item *start = matrix + (size_t)row * columns + column;
+        if (ALIGNED) return column < columns ? LOAD_ALIGNED(start) : value.whole;
         if (column + WIDTH <= columns) return LOAD(start);
         UNROLLED(i, WIDTH) if (column + i < columns) value.at[i] = LOAD_ONE(start + i);
     }
@@ -37,11 +42,30 @@ static void store(global item *out, int m, int n, int row, int column, vector su
         STORE_ONE(value.at[i], out + (size_t)(column + i) * n + row);
 }
 
+// A tile's sides in vectors, and vector `i` of the tiles of a and b that begin at `start` along k.
+#define DEEP (DEPTH / WIDTH)
+#define WIDE (TILE_N / WIDTH)
+#define A_VECTORS (TILE_M * DEEP)
+#define B_VECTORS (TILE_N * DEEP)
+#define FROM_A(start) fetch(a, m, k, top + i / DEEP, start + i % DEEP * WIDTH)
+#if GRAM
+#define FROM_B(start) fetch(b, n, k, left + i / DEEP, start + i % DEEP * WIDTH)
+#else
+#define FROM_B(start) fetch(b, k, n, start + i / WIDE, left + i % WIDE * WIDTH)
+#endif
+
+// Loop over a work-item's share of a tile: its `s`th vector is the tile's `i`th.
+#if AHEAD
+#define SHARE(count) _Pragma("unroll") for (int s = 0, i = id; s < count / GROUP; s++, i += GROUP)
+#else
+#define SHARE(count) for (int s = 0, i = id; i < count; s++, i += GROUP)
+#endif
+
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void matmul(global const item *restrict a, global const item *restrict b,
             global item *restrict out, int m, int n, int k) {
     // One more vector a row spreads a column of b over the cache sets or memory banks.
-    local lanes a_tile[TILE_M][DEPTH / WIDTH], b_tile[DEPTH][TILE_N / WIDTH + 1];
+    local lanes a_tile[TILE_M][DEEP], b_tile[DEPTH][WIDE + 1];
     const int id = get_local_id(0), x = id % GROUP_X, y = id / GROUP_X;
     const int across = (n + TILE_N - 1) / TILE_N, down = (m + TILE_M - 1) / TILE_M;
     // A Gram matrix is symmetric: the tiles above the diagonal write those below it too. Its long
@@ -59,31 +83,35 @@ void matmul(global const item *restrict a, global const item *restrict b,
     for (int block = 0; block < BLOCKS_X * BLOCKS_Y; block++)
         UNROLLED(r, ROWS) UNROLLED(v, VECTORS) sums[block][r][v] = 0;
 
+    vector a_next[A_VECTORS / GROUP], b_next[B_VECTORS / GROUP];
+#define FETCH_AHEAD(start) if (AHEAD) { \
+    SHARE(A_VECTORS) a_next[s] = FROM_A(start); \
+    SHARE(B_VECTORS) b_next[s] = FROM_B(start); \
+}
+    FETCH_AHEAD(0)
     for (int start = 0; start < k; start += DEPTH) {
-        for (int i = id; i < TILE_M * DEPTH / WIDTH; i += GROUP) {
-            const int row = i / (DEPTH / WIDTH), v = i % (DEPTH / WIDTH);
-            a_tile[row][v].whole = fetch(a, m, k, top + row, start + v * WIDTH);
-        }
-        for (int i = id; i < TILE_N * DEPTH / WIDTH; i += GROUP) {
+        SHARE(A_VECTORS) a_tile[i / DEEP][i % DEEP].whole = AHEAD ? a_next[s] : FROM_A(start);
+        SHARE(B_VECTORS) {
+            const lanes value = {AHEAD ? b_next[s] : FROM_B(start)};
 #if GRAM
-            const int column = i / (DEPTH / WIDTH), d = i % (DEPTH / WIDTH) * WIDTH;
-            const lanes value = {fetch(b, n, k, left + column, start + d)};
-            UNROLLED(j, WIDTH) ((local real *)b_tile[d + j])[column] = value.at[j];
+            UNROLLED(j, WIDTH) ((local real *)b_tile[i % DEEP * WIDTH + j])[i / DEEP] = value.at[j];
 #else
-            const int d = i / (TILE_N / WIDTH), v = i % (TILE_N / WIDTH);
-            b_tile[d][v].whole = fetch(b, k, n, start + d, left + v * WIDTH);
+            b_tile[i / WIDE][i % WIDE].whole = value.whole;
 #endif
         }
         barrier(CLK_LOCAL_MEM_FENCE);
+        FETCH_AHEAD(start + DEPTH)
 
         for (int block = 0; block < BLOCKS_X * BLOCKS_Y; block++) {
+#if BLOCKS_X * BLOCKS_Y > 1
             if (top + ROW(block, 0) >= m || left + VECTOR(block, 0) * WIDTH >= n) continue;
             const int right = left + (VECTOR(block, VECTORS - 1) + 1) * WIDTH;
             if (GRAM && right <= top + ROW(block, 0)) continue;
+#endif
             vector sum[ROWS][VECTORS];
             UNROLLED(r, ROWS) UNROLLED(v, VECTORS) sum[r][v] = sums[block][r][v];
-            for (int from = 0; from < min(k - start, DEPTH); from += 4) {
-                UNROLLED(step, 4) UNROLLED(r, ROWS) {
+            for (int from = 0; from < min(k - start, DEPTH); from += UNROLL) {
+                UNROLLED(step, UNROLL) UNROLLED(r, ROWS) {
                     const int d = from + step;
                     const real factor = ((local real *)a_tile[ROW(block, r)])[d];
                     UNROLLED(v, VECTORS) sum[r][v] += factor * b_tile[d][VECTOR(block, v)].whole;

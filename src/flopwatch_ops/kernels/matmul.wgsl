@@ -3,10 +3,11 @@
 //
 // A group of GROUP_X by GROUP_Y invocations computes one tile of out, and each holds ROWS by
 // COLUMNS blocks of 4 by 4 sums in registers. With STAGED, the group first copies DEPTH columns of
-// a and rows of b to workgroup memory.
+// a and rows of b to workgroup memory, and loads the next ones while it works on those.
 //
-// The host repeats a line for each block row `i` and block column `j` that it names: wgpu puts a
-// guard counter in every loop, which keeps drivers from unrolling it.
+// The host repeats a line for each block row `i`, block column `j`, unrolled term `u`, and staged
+// vector `p` of a and `q` of b that it names: wgpu puts a guard counter in every loop, which keeps
+// drivers from unrolling it.
 
 alias Vector = vec4<$WIDE>;
 alias Block = mat4x4<$WIDE>;
@@ -40,17 +41,34 @@ fn from_b(column: u32, d: u32) -> Vector {
     return Vector(vec4(b[at.x], b[at.y], b[at.z], b[at.w]));
 }
 
-// Neighbouring invocations read neighbouring addresses.
-fn stage(id: u32, top: u32, left: u32, start: u32) {
-    for (var at = id; at < HEIGHT * $DEPTH; at += GROUP) {
-        let d = at % $DEPTH;
-        a_tile[d][at / $DEPTH] = from_a(top + at / $DEPTH * 4, min(start + d, arguments.k - 1));
-    }
-    for (var at = id; at < WIDTH * $DEPTH; at += GROUP) {
-        let d = select(at / WIDTH, at % $DEPTH, $GRAM);
-        let column = select(at % WIDTH, at / $DEPTH, $GRAM);
-        b_tile[d][column] = from_b(left + column * 4, min(start + d, arguments.k - 1));
-    }
+var<private> a_next$p: Vector;
+var<private> b_next$q: Vector;
+var<private> sum${i}_$j: Block;
+
+// Where a vector goes in a tile: its depth and its block. Neighbouring invocations read
+// neighbouring addresses.
+fn a_place(at: u32) -> vec2u { return vec2(at % $DEPTH, at / $DEPTH); }
+fn b_place(at: u32) -> vec2u { return select(vec2(at / WIDTH, at % WIDTH), a_place(at), $GRAM); }
+
+// Terms past the end are zeros, so every staged tile is summed to its full depth.
+fn fetch_a(top: u32, start: u32, place: vec2u) -> Vector {
+    if start + place.x >= arguments.end { return Vector(); }
+    return from_a(top + place.y * 4, start + place.x);
+}
+
+fn fetch_b(left: u32, start: u32, place: vec2u) -> Vector {
+    if start + place.x >= arguments.end { return Vector(); }
+    return from_b(left + place.y * 4, start + place.x);
+}
+
+fn fetch(id: u32, top: u32, left: u32, start: u32) {
+    a_next$p = fetch_a(top, start, a_place(id + $p * GROUP));
+    b_next$q = fetch_b(left, start, b_place(id + $q * GROUP));
+}
+
+fn stage(id: u32) {
+    { let place = a_place(id + $p * GROUP); a_tile[place.x][place.y] = a_next$p; }
+    { let place = b_place(id + $q * GROUP); b_tile[place.x][place.y] = b_next$q; }
 }
 
 fn left_factor(top: u32, row: u32, start: u32, d: u32) -> Vector {
@@ -66,6 +84,12 @@ fn right_factor(left: u32, column: u32, start: u32, d: u32) -> Vector {
 fn add_outer(sum: Block, x: Vector, y: Vector) -> Block {
     return Block(fma(x.xxxx, y, sum[0]), fma(x.yyyy, y, sum[1]),
                  fma(x.zzzz, y, sum[2]), fma(x.wwww, y, sum[3]));
+}
+
+fn add_terms(id: u32, top: u32, left: u32, start: u32, d: u32) {
+    let x$i = left_factor(top, id / $GROUP_X + $i * $GROUP_Y, start, d);
+    let y$j = right_factor(left, id % $GROUP_X + $j * $GROUP_X, start, d);
+    sum${i}_$j = add_outer(sum${i}_$j, x$i, y$j);
 }
 
 fn store(row: u32, column: u32, value: $WIDE) {
@@ -86,19 +110,18 @@ fn main(@builtin(local_invocation_index) id: u32, @builtin(workgroup_id) group: 
     // A Gram matrix is symmetric: the tiles above the diagonal write those below it too.
     if top >= arguments.m || ($GRAM && left + WIDTH * 4 <= top) { return; }
 
-    let row$i = id / $GROUP_X + $i * $GROUP_Y;
-    let column$j = id % $GROUP_X + $j * $GROUP_X;
-    var sum${i}_$j = Block();
+    if $STAGED { fetch(id, top, left, arguments.begin); }
     for (var start = arguments.begin; start < arguments.end; start += $DEPTH) {
         if $STAGED {
             workgroupBarrier();
-            stage(id, top, left, start);
+            stage(id);
             workgroupBarrier();
-        }
-        for (var d = 0u; d < min($DEPTH, arguments.end - start); d++) {
-            let x$i = left_factor(top, row$i, start, d);
-            let y$j = right_factor(left, column$j, start, d);
-            sum${i}_$j = add_outer(sum${i}_$j, x$i, y$j);
+            fetch(id, top, left, start + $DEPTH);
+            add_terms(id, top, left, start, $u);
+        } else {
+            for (var d = 0u; d < min($DEPTH, arguments.end - start); d++) {
+                add_terms(id, top, left, start, d);
+            }
         }
     }
 
@@ -106,8 +129,8 @@ fn main(@builtin(local_invocation_index) id: u32, @builtin(workgroup_id) group: 
     for (var at = 0u; at < $ROWS * $COLUMNS; at++) {
         var block: Block;
         if at == $i * $COLUMNS + $j { block = sum${i}_$j; }
-        let row = top + (row0 + at / $COLUMNS * $GROUP_Y) * 4;
-        let column = left + (column0 + at % $COLUMNS * $GROUP_X) * 4;
+        let row = top + (id / $GROUP_X + at / $COLUMNS * $GROUP_Y) * 4;
+        let column = left + (id % $GROUP_X + at % $COLUMNS * $GROUP_X) * 4;
         for (var e = 0u; e < 16; e++) { store(row + e / 4, column + e % 4, block[e / 4][e % 4]); }
     }
 }

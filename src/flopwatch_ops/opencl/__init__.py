@@ -1,5 +1,6 @@
 """The operations in OpenCL, on the queue of the output. Every call returns its event."""
 
+import warnings
 from dataclasses import asdict
 from functools import cache, partial
 from typing import Any
@@ -84,10 +85,10 @@ def _stream(file: str, name: str, a: Array, b: Array, out: Array, *scalars: np.g
 
 def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bool) -> Call:
     device, itemsize = out.queue.device, kernels.wide(out.dtype).itemsize
-    plan = tuning.tiles(tuning.simd_bytes(device), itemsize, device.local_mem_size)
-    program = _program(
-        out.context, "matmul.cl", itemsize=out.dtype.itemsize, gram=gram, **asdict(plan)
-    )
+    plan = tuning.tiles(tuning.simd_bytes(device), itemsize, device.local_mem_size, m * n)
+    aligned = plan.group > 1 and k % plan.width == 0 and (gram or n % plan.width == 0)
+    macros = {"itemsize": out.dtype.itemsize, "gram": gram, "aligned": aligned, **asdict(plan)}
+    program = _program(out.context, "matmul.cl", **macros)
     height, width = plan.shape
     groups = kernels.cover(m, height) * kernels.cover(n, width)
     sizes = (np.int32(m), np.int32(n), np.int32(k))
@@ -97,8 +98,9 @@ def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bo
 @cache
 def _program(context: cl.Context, file: str, **macros: int) -> cl.Program:
     options = [f"-D{name.upper()}={value:d}" for name, value in macros.items()]
-    # PyOpenCL turns any compiler remark into a Python warning.
-    return cl.Program(context, kernels.source("types.cl", file)).build(["-w", *options])
+    # NVIDIA's compiler remarks on every kernel, even with -w.
+    with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+        return cl.Program(context, kernels.source("types.cl", file)).build(["-w", *options])
 
 
 def _launch(

@@ -57,10 +57,12 @@ def stream(simd: int | None, itemsize: int) -> Stream:
     return Stream(group=1, steps=1024, width=16)
 
 
-def tiles(simd: int | None, itemsize: int, local_memory: int) -> Tiles:
-    """`itemsize` is that of the sums, and all three are in bytes."""
+def tiles(simd: int | None, itemsize: int, local_memory: int, entries: int) -> Tiles:
+    """`itemsize` is that of the sums, and `entries` is the size of the output."""
+    if simd is None and entries <= 512**2:  # Larger tiles would leave much of a GPU idle.
+        return Tiles(width=16 // itemsize, rows=2, vectors=1, depth=32, group_x=8, group_y=16)
     if simd is None:
-        return Tiles(width=16 // itemsize, rows=8, vectors=2, depth=16, group_x=16, group_y=8)
+        return Tiles(width=16 // itemsize, rows=8, vectors=1, depth=16, group_x=16, group_y=8)
     # A block's sums fill half of AVX-512's 32 registers, or 12 of the 16 that AVX2 has. A tile is
     # about 128 rows of 512 bytes.
     rows = 8 if simd == 64 else 6

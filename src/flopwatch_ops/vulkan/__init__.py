@@ -68,10 +68,9 @@ def _stream(
 
 
 def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bool) -> Call:
-    plan = tuning.tiles(out.context.software, kernels.wide(out.dtype).itemsize)
-    shader = shaders.pipeline(
-        out.context.device, "matmul.wgsl", gram=gram, **shaders.types(out.dtype), **asdict(plan)
-    )
+    plan = tuning.tiles(out.context.software)
+    values = shaders.types(out.dtype) | asdict(plan) | plan.repeats
+    shader = shaders.pipeline(out.context.device, "matmul.wgsl", gram=gram, **values)
     height, width = plan.shape
     groups = kernels.cover(m, height) * kernels.cover(n, width)
     arguments = [

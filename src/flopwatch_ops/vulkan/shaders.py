@@ -24,14 +24,13 @@ def types(dtype: np.dtype[Any]) -> dict[str, str]:
 
 
 def _expand(source: str, values: Mapping[str, str | int]) -> str:
-    """Replace each `$NAME`, and repeat a line for every row `$i` and column `$j` that it names."""
+    """Replace each `$NAME`, and repeat a line that names `$i` for each number below `i`'s value."""
     words = {name.upper(): str(value).lower() for name, value in values.items()}
     lines = ["enable f16;"] if values.get("item") == "f16" else []
     for line in map(Template, source.splitlines()):
-        names = line.get_identifiers()
-        rows = range(int(values["rows"]) if "i" in names else 1)
-        columns = range(int(values["columns"]) if "j" in names else 1)
-        lines += [line.substitute(words, i=i, j=j) for i, j in itertools.product(rows, columns)]
+        counters = [name for name in line.get_identifiers() if name.islower()]
+        for turn in itertools.product(*(range(int(values[name])) for name in counters)):
+            lines.append(line.substitute(words, **dict(zip(counters, turn, strict=True))))
     return "\n".join(lines)
 
 

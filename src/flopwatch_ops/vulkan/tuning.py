@@ -18,11 +18,22 @@ class Tiles:
     def shape(self) -> tuple[int, int]:
         return 4 * self.group_y * self.rows, 4 * self.group_x * self.columns
 
+    @property
+    def repeats(self) -> dict[str, int]:
+        """How far each of the shader's counters runs."""
+        staged = self.depth if self.staged else 0
+        return {
+            "i": self.rows,
+            "j": self.columns,
+            "u": staged,
+            "p": self.rows * staged // self.group_x,
+            "q": self.columns * staged // self.group_y,
+        }
 
-def tiles(software: bool, itemsize: int) -> Tiles:
-    """`itemsize` is that of the sums."""
+
+def tiles(software: bool) -> Tiles:
     if software:
         # On lavapipe a load costs as much as 15 multiply-adds, from workgroup memory too. So the
         # blocks are far larger than the registers, and nothing is staged.
         return Tiles(group_x=4, group_y=4, rows=4, columns=4, depth=1024, staged=False)
-    return Tiles(group_x=16, group_y=8, rows=2, columns=8 // itemsize, depth=16, staged=True)
+    return Tiles(group_x=16, group_y=8, rows=2, columns=1, depth=16, staged=True)
