@@ -104,6 +104,10 @@ class TorchCuda(_Torch):
         self._monitor = Monitor.by_uuid(str(gpu.uuid))
         # torch.cuda.synchronize() also switches devices in Python, which takes microseconds.
         self._synchronize = torch._C._cuda_synchronize
+        # torch creates an event when it is first recorded. That outlasts a clearing of the cache,
+        # and the launch's latency would then be on the clock.
+        self._events = [torch.cuda.Event(enable_timing=True) for _ in range(2)]
+        self.clock(self.wait, 1)
         self.info = DeviceInfo(
             "torch-cuda",
             gpu=True,
@@ -125,11 +129,7 @@ class TorchCuda(_Torch):
         self._synchronize()
 
     def clock(self, call: Call, number: int) -> Reading:
-        cuda = self.module.cuda
-        stream = cuda.current_stream()
-        start, end = cuda.Event(enable_timing=True), cuda.Event(enable_timing=True)
-        # torch creates an event when it is first recorded, which must not fall between the two.
-        end.record(stream)
+        stream, (start, end) = self.module.cuda.current_stream(), self._events
         start.record(stream)
         for _ in range(number):
             call()
