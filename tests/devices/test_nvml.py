@@ -39,7 +39,6 @@ def gpus(monkeypatch):
         "DeviceGetHandleByUUID": finder("uuid"),
         "DeviceGetHandleByPciBusId": finder("bus"),
         "DeviceGetPciInfo": lambda gpu: pynvml.nvmlPciInfo_t(pciDeviceId=gpu.model << 16 | 0x10DE),
-        "DeviceGetMemoryInfo": lambda gpu: pynvml.c_nvmlMemory_t(total=80 << 30),
         "DeviceGetClockInfo": lambda gpu, kind: gpu.core if kind == pynvml.NVML_CLOCK_SM else 2619,
         "DeviceGetCurrentClocksEventReasons": lambda gpu: getattr(gpu, "mask", 0),
     }
@@ -49,20 +48,19 @@ def gpus(monkeypatch):
 
 
 def test_each_library_finds_its_own_gpu(gpus):
-    assert Monitor.by_uuid("1") == Monitor("NVIDIA 580.65", 80 << 30, gpus[1])
+    assert Monitor.by_uuid("1") == Monitor("NVIDIA 580.65", gpus[1])
     assert Monitor.by_model(0x2684).clocks() == GpuClocks(1002, 2619)
     device = SimpleNamespace(
         extensions="cl_khr_fp64 cl_nv_device_attribute_query",
         pci_domain_id_nv=0,
         pci_bus_id_nv=0x1B,
-        pci_slot_id_nv=3 << 3,
+        pci_slot_id_nv=3,
     )
     assert opencl._monitor(device).handle is gpus[1]
 
 
-def test_twin_gpus_give_their_memory_but_no_clocks(gpus):
-    monitor = Monitor.by_model(0x2330)
-    assert (monitor.memory, monitor.clocks()) == (80 << 30, None)
+def test_twin_gpus_give_no_clocks(gpus):
+    assert Monitor.by_model(0x2330).clocks() is None
 
 
 def test_an_unknown_gpu_still_gives_the_driver(gpus):

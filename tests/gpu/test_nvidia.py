@@ -52,14 +52,14 @@ def test_tf32_would_be_noticed():
     assert (product - a.double() @ b.double()).abs().max() / np.sqrt(1000) > FLOAT32_ERROR
 
 
-@pytest.mark.parametrize("name", CUDA)
+@every_gpu
 def test_nvml_describes_the_gpu_in_use(name):
     import pynvml
 
     device = require_gpu(name)
     assert device.info.driver.startswith("NVIDIA ")
-    if device._monitor.handle is None:
-        pytest.skip("NVML does not list this GPU, which may be a MIG slice")
+    if "MIG" in device.info.model or (name == "vulkan" and pynvml.nvmlDeviceGetCount() > 1):
+        pytest.skip("NVML cannot tell which GPU this is")
     assert device.info.model.startswith(pynvml.nvmlDeviceGetName(device._monitor.handle))
     assert device.clocks().core_megahertz > 0
 

@@ -54,7 +54,6 @@ class Monitor:
     """
 
     driver: str | None = None
-    memory: int | None = None
     handle: Any = None
 
     @classmethod
@@ -80,16 +79,15 @@ class Monitor:
     def _find(cls, matches: Callable[[Any], list[Any]]) -> "Monitor":
         import pynvml
 
-        driver = memory = handle = None
+        driver = handle = None
         try:
             pynvml.nvmlInit()
             driver = f"NVIDIA {pynvml.nvmlSystemGetDriverVersion()}"
             gpus = matches(pynvml)
             handle = gpus[0] if len(gpus) == 1 else None
-            memory = min((pynvml.nvmlDeviceGetMemoryInfo(gpu).total for gpu in gpus), default=None)
         except pynvml.NVMLError:
             pass  # Containers, MIG and integrated GPUs each refuse some of these.
-        return cls(driver, memory, handle)
+        return cls(driver, handle)
 
     def clocks(self) -> GpuClocks | None:
         if self.handle is None:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import warnings
 from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
@@ -44,10 +45,9 @@ def _choose(cl: Any) -> Any:
 def _monitor(device: Any) -> Monitor:
     if "cl_nv_device_attribute_query" not in device.extensions.split():
         return Monitor()
-    # NVIDIA packs the PCI device and function numbers into the slot.
-    slot, function = divmod(device.pci_slot_id_nv, 8)
-    domain, bus = device.pci_domain_id_nv, device.pci_bus_id_nv
-    return Monitor.by_bus(f"{domain:08x}:{bus:02x}:{slot:02x}.{function}")
+    # The slot is the PCI device number as it stands, with no function packed into it.
+    domain, bus, slot = device.pci_domain_id_nv, device.pci_bus_id_nv, device.pci_slot_id_nv
+    return Monitor.by_bus(f"{domain:08x}:{bus:02x}:{slot:02x}.0")
 
 
 class OpenCL(Gauged[Any]):
@@ -147,7 +147,9 @@ class OpenCL(Gauged[Any]):
         vector = _TYPES[dtype] + (str(lanes) if lanes > 1 else "")
         options = ["-w", f"-DVECTOR={vector}", f"-DWIDE=float{self._wide}", f"-DCHAINS={_CHAINS}"]
         source = (files("flopwatch.devices") / "loads.cl").read_text()
-        return self._cl.Program(self.queue.context, source).build(options)
+        # NVIDIA's compiler remarks on every kernel, even with -w.
+        with warnings.catch_warnings(action="ignore", category=self._cl.CompilerWarning):
+            return self._cl.Program(self.queue.context, source).build(options)
 
     def _launcher(self, dtype: str, name: str, items: int, *arguments: Any) -> Call:
         kernel = self._cl.Kernel(self._program(dtype), name)

@@ -74,7 +74,7 @@ class Vulkan(Gauged[VulkanArray]):
         if about["adapter_type"] in ("CPU", "IntegratedGPU"):
             memory: int | None = total_memory()
         else:
-            memory = self._monitor.memory or heap_size(about["vendor_id"], about["device_id"])
+            memory = heap_size(about["vendor_id"], about["device_id"])
         self.info = DeviceInfo(
             "vulkan",
             gpu=not software,
