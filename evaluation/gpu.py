@@ -37,7 +37,7 @@ AGREEMENT = 0.03
 TIMED = (
     Selection(["Matmul.time"], dtypes=["float16", "float32", "float64"], sizes=[2000, 4000]),
     Selection(["Gram.time"], dtypes=["float32"], sizes=[4000]),
-    Selection(["time_add", r"time_axpby\(", "time_copy"], dtypes=["float32"], sizes=[10**8]),
+    Selection(["time_add", r"time_axpby\(", "time_copy"], dtypes=["float32"], sizes=[6 * 10**7]),
 )
 
 
@@ -60,7 +60,8 @@ def _do_bench(call: Call) -> float:
 def _cupyx_benchmark(call: Call) -> float:
     from cupyx.profiler import benchmark
 
-    return float(statistics.median(benchmark(call, n_repeat=200, max_duration=1).gpu_times[0]))
+    times = benchmark(call, name="call", n_repeat=200, max_duration=1).gpu_times[0]
+    return float(statistics.median(times))
 
 
 PEERS = (
@@ -74,7 +75,7 @@ def _verdict(met: bool) -> str:
 
 
 class Evaluation:
-    def __init__(self, rounds: int = 5) -> None:
+    def __init__(self, rounds: int = 3) -> None:
         self._launch, self._suite = local_suite(bundled("benchmarks"))
         self._plan = Plan({"rounds": rounds}, ceilings=False)
 

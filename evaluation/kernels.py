@@ -27,17 +27,19 @@ from flopwatch_ops import Call
 Shape = tuple[int, ...]
 
 NCHW = (3, 40, 221, 193)
-# The last sizes of each list played no part in tuning.
+# On a fast GPU a smaller array fits in the cache, or takes less time than its launch.
+HUGE = (100_000_000,)
 STREAMS: list[tuple[Shape, str]] = [
     ((5_000_000,), "float32"),
     ((10_000_000,), "float32"),
     (NCHW, "float32"),
+    (HUGE, "float32"),
     ((23_456_789,), "float32"),
     ((7_654_321,), "float64"),
 ]
 AXPBY_SIZES = [10_000_000, 5_000_000, 7_654_321]
 MATRICES = [1000, 333, 777, 1280]
-QUANTIZED: list[Shape] = [NCHW, (1, 7, 137, 199), (12_345_679,)]
+QUANTIZED: list[Shape] = [NCHW, (1, 7, 137, 199), HUGE, (12_345_679,)]
 BATCH_SECONDS = 0.01
 TURNS = 11
 
@@ -61,6 +63,10 @@ class Bench:
     def __init__(self, device: Device[Any]) -> None:
         self.device = device
         self.ops = importlib.import_module(f"flopwatch_ops.{device.library}")
+
+    def takes(self, shape: Shape, dtype: str = "float32") -> bool:
+        info = self.device.info
+        return dtype in info.dtypes and (info.gpu or shape != HUGE)
 
     def arrays(self, shape: Shape, dtype: str = "float32") -> list[Any]:
         """Return two inputs and an output."""
@@ -100,7 +106,7 @@ def bandwidth(bench: Bench) -> Iterator[Row]:
     """A kernel moves three arrays and the copy two, of the same length."""
     ops, info = bench.ops, bench.device.info
     for shape, dtype in STREAMS:
-        if dtype not in info.dtypes:
+        if not bench.takes(shape, dtype):
             continue
         a, b, out = bench.arrays(shape, dtype)
         calls = {"axpby": ops.axpby(5, a, 6, b, out)}
@@ -132,7 +138,7 @@ def matmul(name: str, peer: Callable[..., Call], least: float, bench: Bench) -> 
 
 
 def quantized(bench: Bench) -> Iterator[Row]:
-    for shape in QUANTIZED:
+    for shape in filter(bench.takes, QUANTIZED):
         ours = bench.ops.quantized_sub(*bench.arrays(shape, "uint8"), 0.1, 10, 0.15, 15)
         times = bench.pair(ours, bench.ops.sub(*bench.arrays(shape)))
         yield speedup(f"quantized against float32 sub {label(shape)}", *times, 1)
