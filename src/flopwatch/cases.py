@@ -1,9 +1,10 @@
 """A case is one benchmark with one value of each parameter."""
 
+import ast
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flopwatch.errors import UserError
 
@@ -15,6 +16,14 @@ PARAMS_RULE = "the params of a DeviceBenchmark start with lists of devices, dtyp
 def case_name(benchmark: str, params: Sequence[str]) -> str:
     """Spell a case as asv does, from the `repr` of each parameter."""
     return f"{benchmark}({', '.join(params)})" if params else benchmark
+
+
+def is_literal(parameter: str) -> bool:
+    try:
+        ast.literal_eval(parameter)
+    except (SyntaxError, ValueError):
+        return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class Case:
     timeout: float = 60.0
     rounds: int = 1
     needs_own_process: bool = False
+    positions: tuple[int, ...] = field(default=(), compare=False)
+    """Where each parameter stands in its list, for one whose `repr` differs between processes."""
 
     @property
     def name(self) -> str:

@@ -41,9 +41,10 @@ def compare(
             with ThreadPool(2) as pool:  # its threads do not hold up an interrupt
                 roles = [(conf, "base", old, environment), (conf, "head", new, environment)]
                 before, after = pool.starmap(Installation, roles)
-            if before.cases is None and after.cases is None:
+            if before.trouble and after.trouble:
                 raise UserError(after.trouble)
-            both = {case.name: case for side in (before, after) for case in side.cases or ()}
+            before.spell_like(after)
+            both = {case.name: case for side in (before, after) for case in side.cases}
             cases = select(both.values(), filters)
             judge = Judge(threshold, len(cases), project.settings.better)
             sides = (
@@ -65,6 +66,6 @@ def compare(
         threshold=threshold,
         out_of_time=pairs.out_of_time,
         cases=tuple(map(judge.verdict, pairs.tallies)),
-        base_imports=before.cases is not None,
+        base_imports=not before.trouble,
         libraries={name: pair for name, pair in versions.items() if pair[0] != pair[1]},
     )

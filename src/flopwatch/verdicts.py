@@ -82,7 +82,7 @@ class Judge:
     def verdict(self, tally: Tally) -> CaseVerdict:
         case, (base, head) = tally.case, tally.outcomes
         if base is None or head is None:
-            return CaseVerdict(case, "inconclusive", tally.cut_short)
+            return CaseVerdict(case, "inconclusive", tally.note)
         if head.status == "failed":
             new = base.status != "failed"
             reason = head.reason if new else f"fails on the base too: {head.reason}"
@@ -90,6 +90,8 @@ class Judge:
         if head.status == "skipped":
             gone = base.status == "ok"
             return CaseVerdict(case, "vanished" if gone else "skipped", head.reason, gone)
+        if not tally.pairs and base.status == "ok":
+            return CaseVerdict(case, "inconclusive", tally.note)
         if not tally.pairs:
             return CaseVerdict(case, "new", f"{base.status} on the base: {base.reason}")
 
@@ -110,7 +112,7 @@ class Judge:
         return CaseVerdict(
             case,
             verdict,
-            reason=tally.cut_short,
+            reason=tally.note,
             fails_gate=verdict == "slower",
             ratio=ratio,
             low=low,

@@ -42,6 +42,8 @@ SIGNATURES = {
     "asv.results:Results.rm": "self result_dir",
     "asv_runner.discovery:get_benchmark_from_name": "root name extra_params",
     "asv_runner.benchmarks._base:get_source_code": "items",
+    "asv_runner.benchmarks.peakmem:get_maxrss": "",
+    "asv_runner.benchmarks._base:_get_first_attr": "sources name default",
     "asv_runner._aux:update_sys_path": "root",
     "asv_runner._aux:set_cpu_affinity_from_params": "extra_params",
 }
@@ -81,7 +83,7 @@ def test_private_attributes_of_an_environment_and_a_benchmark():
     wanted = "_path _build_root _repo_subdir _project _build_command _install_command"
     assert {*wanted.split(), "_default_benchmark_timeout"} <= set(env)
     benchmark = vars(TimeBenchmark("time_x", test_signature, [test_signature]))
-    wanted = "_params _current_params _current_cache _skip_tuples _setups _teardowns"
+    wanted = "_params _current_params _current_cache _skip_tuples _setups _teardowns _attr_sources"
     assert set(wanted.split()) <= set(benchmark)
 
 

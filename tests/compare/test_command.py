@@ -9,7 +9,7 @@ from support.processes import assert_gone, wait_for
 from support.repo import ADD, Repo
 
 EVERY_KIND = """
-    import pathlib, time
+    import functools, pathlib, time
     import tiny
     from asv_runner.benchmarks.mark import SkipNotImplemented, skip_for_params
 
@@ -36,7 +36,7 @@ EVERY_KIND = """
         return [0] * (1000 * tiny.TURNS)
 
     def peakmem_bytes():
-        b"x" * (10_000_000 * tiny.TURNS)
+        b"x" * (3_000_000 * tiny.TURNS)  # less than the host has used
 
     class Cached:
         def setup_cache(self):
@@ -65,6 +65,17 @@ EVERY_KIND = """
         @skip_for_params([(2,)])
         def time_it(self, n):
             raise SkipNotImplemented("never")
+
+    def track_odd_parameter(value):
+        return tiny.TURNS if callable(value) else 1
+    track_odd_parameter.params = [functools.partial(track_zero), frozenset("abcd"), "x" * 300_000]
+
+    def time_deep(left=975):
+        return left and time_deep(left - 1)
+
+    def time_coarse():
+        tiny.count()
+    time_coarse.timer = lambda: 0.0
 
     USED = []
 
@@ -118,6 +129,8 @@ def test_every_kind_of_plain_benchmark_without_the_plugin(repo):
     cases, _ = verdicts(repo, "HEAD~", "HEAD", "-b", "^plain", "--threshold", "20%", status=1)
 
     found = {name.removeprefix("plain."): case["verdict"] for name, case in cases.items()}
+    odd = [found.pop(name) for name in list(found) if name.startswith("track_odd_parameter")]
+    assert odd == ["slower", "same", "same"]
     slower = "time_count timeraw_count track_turns track_from_zero mem_list peakmem_bytes"
     assert found == {
         **dict.fromkeys([*slower.split(), "Cached.track_it", "Fresh.time_pop"], "slower"),
@@ -125,10 +138,12 @@ def test_every_kind_of_plain_benchmark_without_the_plugin(repo):
         **{f"track_wants_its_own_process({n})": "same" for n in (1, 2)},
         "track_rate": "faster",
         "track_zero": "same",
+        "time_deep": "same",
+        "time_coarse": "inconclusive",
     }
     turns = cases["plain.track_turns"]
     assert [turns[key] for key in ("ratio", "low", "high")] == pytest.approx([8, 8, 8])
-    assert turns["pairs"] == 5
+    assert turns["pairs"] == 6
 
 
 def test_what_breaks_fails_the_gate_and_the_rest_is_still_reported(repo):
@@ -238,7 +253,7 @@ def test_a_long_hang_fails_and_a_mishap_on_the_base_hides_nothing(repo, tmp_path
     repo.write(
         "benchmarks/odd.py",
         f"""
-        import time, tiny
+        import os, time, tiny
 
         def track_hang():
             time.sleep(600 * (tiny.TURNS > 1))
@@ -252,8 +267,15 @@ def test_a_long_hang_fails_and_a_mishap_on_the_base_hides_nothing(repo, tmp_path
                     if tries.tell() == 3:
                         return float("nan")
             return tiny.TURNS
+
+        def track_once():
+            if tiny.TURNS > 1 and not os.path.exists({str(tmp_path / "once")!r}):
+                os.mkdir({str(tmp_path / "once")!r})
+                os.abort()
+            return 1
         """,
     )
     repo.commit(TURNS=2)
     cases, _ = verdicts(repo, "HEAD~", "HEAD", "-b", "^odd", "--budget", "40s", status=1)
-    assert [case["verdict"] for case in cases.values()] == ["failed", "slower"]
+    assert [case["verdict"] for case in cases.values()] == ["failed", "slower", "same"]
+    assert "failed once on the head" in cases["odd.track_once"]["reason"]

@@ -3,7 +3,7 @@ from flopwatch.report.compare import show_comparison
 from flopwatch.report.document import Format
 from flopwatch.verdicts import CaseVerdict, Comparison
 
-FIGURES = {"low": 0.7, "high": 2.5, "base": 1e-3, "head": 2e-3, "pairs": 5}
+FIGURES = {"low": 0.7, "high": 2.5, "base": 1e-3, "head": 2e-3, "pairs": 6}
 
 
 def report(capsys, form, cases):
@@ -37,3 +37,14 @@ def test_markdown_fits_a_pull_request_comment(capsys):
     ]
     markdown = report(capsys, Format.MARKDOWN, cases)
     assert len(markdown) < 60_000 and "And 480 more" in markdown
+
+
+def test_a_striking_ratio_and_a_mishap_are_shown_without_a_verdict_of_change(capsys):
+    cases = [
+        CaseVerdict(Case("huge"), "inconclusive", ratio=1500, base=1e-3, head=1.5, pairs=2),
+        CaseVerdict(Case("mild"), "inconclusive", ratio=1.1, base=1.0, head=1.1, pairs=2),
+        CaseVerdict(Case("flaky"), "same", "failed once", ratio=1.0, **FIGURES),
+    ]
+    text = report(capsys, Format.TEXT, cases)
+    assert "1500x" in text and "failed once" in text and "mild" not in text
+    assert "2 cases had too few pairs" in text

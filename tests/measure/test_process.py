@@ -5,10 +5,12 @@ import psutil
 from support.processes import assert_gone, wait_for
 
 PARENT = """
-import os, pathlib, time
+import os, sys, time
 from flopwatch.measure.process import Launch, Process
 
-child = Process(Launch(("sh", "-c", "trap '' HUP; sleep 600 & echo $$ $!; wait"), os.environ), ".")
+away = "setsid" if sys.platform == "linux" else ""
+script = f"trap '' HUP; sleep 600 & near=$!; {away} sleep 600 & sleep 0.2; echo $$ $near $!; wait"
+child = Process(Launch(("sh", "-c", script), os.environ), ".")
 while not (pids := child.take_output()):
     time.sleep(0.01)
 child.pause()
@@ -17,7 +19,7 @@ time.sleep(600)
 """
 
 
-def test_a_stopped_process_and_its_child_die_with_their_parent():
+def test_a_stopped_process_and_its_children_die_with_their_parent():
     with subprocess.Popen([sys.executable, "-c", PARENT], stdout=subprocess.PIPE) as parent:
         try:
             pids = parent.stdout.readline().split()

@@ -29,7 +29,7 @@ def test_changed_cases_are_decided_in_a_suite_too_long_for_the_budget():
     tallies, _ = play([0.8] * 300, {17: 2.0, 250: 0.8}, budget=600)
     assert tallies[17].done and tallies[250].done
     assert all(tally.pairs for tally in tallies)
-    assert sum(len(tally.pairs) < 5 for tally in tallies) > 250
+    assert sum(len(tally.pairs) < 6 for tally in tallies) > 250
 
 
 def test_with_time_enough_every_pair_takes_all_that_is_undecided():

@@ -26,10 +26,17 @@ def bimodal(rng, spread):
     return slow[1] - slow[0] + rng.normal(0, spread, PAIRS)
 
 
+def two_speeds(rng, spread):
+    """Each process is fast or slow, at even odds, and very steady."""
+    slow = 1.4 * spread * rng.integers(2, size=(2, PAIRS))
+    return slow[1] - slow[0] + rng.normal(0, spread / 15, PAIRS)
+
+
 NOISES = {
     "normal": lambda rng, spread: rng.normal(0, spread, PAIRS),
     "heavy-tailed": lambda rng, spread: 0.8 * spread * rng.standard_t(2, PAIRS),
     "bimodal": bimodal,
+    "two speeds": two_speeds,
     "drifting": drifting,
 }
 
@@ -89,6 +96,6 @@ def test_too_few_pairs_or_a_few_ties_decide_nothing():
     def at_once(ratios):
         return paired.decide(paired.estimate(ratios), 1, 0.02)[0]
 
-    assert at_once([1.0] * 4) == "inconclusive"
-    assert at_once([-1, 1, 1, 1, 1]) == "inconclusive"
-    assert at_once([1.0] * 5) == "above"
+    assert at_once([1.0] * 5) == "inconclusive"
+    assert at_once([-1, -1, *[1] * 10]) == "inconclusive"
+    assert at_once([1.0] * 6) == "above"

@@ -12,10 +12,13 @@ if not getattr(sys.flags, "safe_path", False):  # plain suites may still run on 
 import gc
 import json
 import os
+import re
 import runpy
+from collections.abc import Callable
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
 from io import TextIOWrapper
+from pathlib import Path
 
 
 class HostFinder:
@@ -28,9 +31,16 @@ class HostFinder:
 
 
 def _open_end(kept: int, path: str, errors: str) -> TextIOWrapper:
-    file = open(path, "rb")  # noqa: PTH123, SIM115
+    file = Path(path).open("rb")  # noqa: SIM115
     file.seek(max(0, os.fstat(file.fileno()).st_size - kept))
     return TextIOWrapper(file, errors=errors)
+
+
+def _own_peak_memory(inherited: Callable[[], int]) -> int:
+    """On Linux, `ru_maxrss` starts from the peak of the process that started this one."""
+    status = Path("/proc/self/status")
+    peak = re.search(rb"^VmHWM:\s*(\d+) kB", status.read_bytes(), re.M) if status.exists() else None
+    return 1024 * int(peak[1]) if peak else inherited()
 
 
 def main() -> None:
@@ -39,6 +49,10 @@ def main() -> None:
     sys.meta_path.append(HostFinder(host["last"]))
     if sys.argv[1] == "worker":
         gc.disable()  # a fifth of the time to import torch; the server turns it on again
+    from asv_runner.benchmarks import peakmem
+
+    peakmem.get_maxrss = partial(_own_peak_memory, peakmem.get_maxrss)
+    if sys.argv[1] == "worker":
         from flopwatch.asv_plugin.loader import run_worker
 
         run_worker(sys.argv[2], int(sys.argv[3]))

@@ -5,7 +5,8 @@ import contextlib
 import functools
 import json
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from asv_runner.benchmarks import _base
 from asv_runner.discovery import get_benchmark_from_name
 
 from flopwatch.asv_plugin.plain import PlainTrial, call_setup
-from flopwatch.cases import Case
+from flopwatch.cases import Case, is_literal
 from flopwatch.errors import Skip
 from flopwatch.measure import layout
 from flopwatch.measure.plan import Plan
@@ -29,6 +30,7 @@ def run_worker(root: str, descriptor: int) -> None:
     update_sys_path(root)
     # Reading and hashing a benchmark's source takes longer than timing it, and only the host cares.
     _base.get_source_code = lambda functions: ""
+    sys.setrecursionlimit(sys.getrecursionlimit() + 100)  # our frames must not use up a suite's
     os.set_inheritable(descriptor, False)
     layout.shift_heap()
     serve(Connection(descriptor), Loader(root))
@@ -51,16 +53,24 @@ class Loader:
                 self._root, case.benchmark, plan.attributes
             )
         found = self._found[case.benchmark]
-        found._current_params = tuple(
-            values[texts.index(text)] if text in texts else ast.literal_eval(text)
-            for text, texts, values in zip(case.params, found.params, found._params, strict=True)
-        )
+        found._current_params = tuple(_parameters(case, found))
         if found._current_params in found._skip_tuples:
             raise Skip("skipped for these parameters")
         if not case.device:
             del self._found[case.benchmark]  # each plain case gets a new instance, as in asv
             return PlainTrial(case, found, plan.caches.get(case.benchmark), self._scratch)
         return _device_trial(case, found, device, plan)
+
+
+def _parameters(case: Case, found: Any) -> Iterator[object]:
+    for axis, text in enumerate(case.params):
+        texts, values = found.params[axis], found._params[axis]
+        if text in texts:
+            yield values[texts.index(text)]
+        elif case.device and is_literal(text):  # a size that the user has chosen
+            yield ast.literal_eval(text)
+        else:
+            yield values[case.positions[axis]]
 
 
 def _device_trial(case: Case, found: Any, device: Any, plan: Plan) -> Trial:

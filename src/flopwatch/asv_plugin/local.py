@@ -103,6 +103,8 @@ def is_device_benchmark(description: Description) -> bool:
 def cases_of(description: Description, default_timeout: float = 60.0) -> list[Case]:
     """List a benchmark's cases, in asv's order."""
     on_device = is_device_benchmark(description)
+    axes = description["params"]
+    places = itertools.product(*(range(len(axis)) for axis in axes))
     return [
         Case(
             benchmark=description["name"],
@@ -113,8 +115,9 @@ def cases_of(description: Description, default_timeout: float = 60.0) -> list[Ca
             timeout=description.get("timeout") or default_timeout,
             rounds=description.get("rounds", 1),
             needs_own_process=description["type"] == "peakmemory",
+            positions=positions,
         )
-        for params in itertools.product(*description["params"])
+        for params, positions in zip(itertools.product(*axes), places, strict=True)
     ]
 
 

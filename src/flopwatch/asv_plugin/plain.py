@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from asv_runner.benchmarks._base import _get_first_attr
 from asv_runner.benchmarks.mark import SkipNotImplemented
 
 from flopwatch.cases import Case
@@ -48,7 +49,8 @@ class PlainTrial:
             found = self._found
             self._run_setups()
             found._load_vars()  # a setup may have set `number`
-            self.pace = Pace(found.number, _SAMPLE_TIME, max(0.0, found.warmup_time))
+            sample_time = _get_first_attr(found._attr_sources, "sample_time", _SAMPLE_TIME)
+            self.pace = Pace(found.number, sample_time, max(0.0, found.warmup_time))
             each_call = found._setups and found._setup_isolates_timed_calls
             make = found._get_interleaved_timer if each_call else found._get_timer
             self._timer = make(*found._build_params())

@@ -3,6 +3,7 @@
 import copy
 import tempfile
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from asv.repo import NoSuchNameError, get_repo
 from flopwatch.asv_plugin import local
 from flopwatch.asv_plugin.processes import fill_cache
 from flopwatch.asv_plugin.session import environments_of
-from flopwatch.cases import Case
+from flopwatch.cases import Case, is_literal
 from flopwatch.errors import UserError
 from flopwatch.git import git, is_shallow, resolve
 from flopwatch.measure.plan import Plan
@@ -34,7 +35,7 @@ def commit_of(conf: Any, project: Project, revision: str) -> str:
 
 
 class Installation:
-    """`cases` is None if the suite cannot be imported with this commit; `trouble` says why."""
+    """`trouble` says why the suite cannot be imported with this commit, if it cannot."""
 
     def __init__(self, conf: Any, role: str, commit: str, environment: str | None) -> None:
         # "base" and "head" are equally long, so no path shifts one side's memory.
@@ -59,15 +60,28 @@ class Installation:
         self.libraries = local.libraries_of(env)
         self._python = local.python_of(env)
         self._root = Path(conf.benchmark_dir).absolute()
-        self.cases: list[Case] | None = None
+        self._timeout = conf.default_benchmark_timeout
+        self._found: dict[str, local.Description] = {}
         self.trouble = ""
         try:
-            self._found = {b["name"]: b for b in local.discover(self._python, self._root)}
+            # Both sides then spell a set among the parameters alike.
+            seeded = replace(self._python, env={"PYTHONHASHSEED": "1", **self._python.env})
+            self._found = {b["name"]: b for b in local.discover(seeded, self._root)}
         except UserError as error:
             self.trouble = str(error)
-        else:
-            timeout = conf.default_benchmark_timeout
-            self.cases = [c for b in self._found.values() for c in local.cases_of(b, timeout)]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [c for b in self._found.values() for c in local.cases_of(b, self._timeout)]
+
+    def spell_like(self, other: "Installation") -> None:
+        """A parameter's `repr` may hold an address. It is then known by its place in the list."""
+        for name in self._found.keys() & other._found.keys():
+            axes = self._found[name]["params"], other._found[name]["params"]
+            for ours, theirs in zip(*axes, strict=False):
+                for place, text in enumerate(theirs if len(ours) == len(theirs) else ()):
+                    if not (text in ours or ours[place] in theirs or is_literal(text)):
+                        ours[place] = text
 
     def side(self, cases: Iterable[Case], scratch: Path, other: "Installation") -> Side:
         """Get ready to run `cases`, which includes running their `setup_cache`.
@@ -75,8 +89,8 @@ class Installation:
         If one module of the suite cannot be imported here, the cases of the others still run.
         """
         launch = local.worker_launch(self._python, self._root)
-        listing = other if self.cases is None else self
-        present = {case.name for case in listing.cases or ()}
+        listing = other if self.trouble else self
+        present = {case.name for case in listing.cases}
         absent: dict[str, CaseResult] = {}
         by_key: dict[str, Path | str] = {}
         caches: dict[str, str] = {}

@@ -4,8 +4,14 @@ import os
 import subprocess
 import threading
 
+MARK = {"FLOPWATCH_RUN": os.urandom(16).hex()}
+"""In a child's environment, it lets us find those of its children that have left its group."""
+
 # The pipe closes when this process ends, and the last line lists what is still running.
-_SCRIPT = 'while read -r line; do last=$line; done; [ -z "$last" ] || kill -s KILL -- $last'
+_SCRIPT = """
+while read -r line; do last=$line; done
+kill -s KILL -- $last $(grep -lsF "FLOPWATCH_RUN=$0" /proc/[0-9]*/environ | cut -d/ -f3)
+"""
 
 _groups: set[int] = set()
 _lock = threading.RLock()
@@ -19,7 +25,7 @@ def start() -> None:
         if _guardian is not None:
             return
         _guardian = subprocess.Popen(
-            ["/bin/sh", "-c", _SCRIPT],
+            ["/bin/sh", "-c", _SCRIPT, *MARK.values()],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,

@@ -96,14 +96,19 @@ class Pairs:
             raise OutOfTime
         done = sum(each.done for each in self.tallies)
         self._progress.update(done, f"{len(self.tallies) - done} undecided")
-        tally.cut_short = "time ran out while it was running"
+        note, tally.note = tally.note, "time ran out while it was running"
         turns = self._turns(tally, base, head, start + _WORTH_A_START * startup)
-        tally.cut_short = None
+        tally.note = note
         took = startup + time.monotonic() - start
         self._trying += 0 if tally.seconds else took
         tally.seconds += took
-        if self._counts(tally, base, head):
-            tally.pairs.append(undisturbed(turns))
+        if not self._counts(tally, base, head):
+            return
+        pair = undisturbed(turns)
+        if tally.case.timed and min(pair) <= 0:
+            tally.note, tally.done = "its timer read zero; give it a longer sample_time", True
+        else:
+            tally.pairs.append(pair)
             tally.done = self._is_done(tally)
 
     def _turns(self, tally: Tally, base: Player, head: Player, until: float) -> list[Turn]:
@@ -127,14 +132,16 @@ class Pairs:
         statuses = base.outcome.status, head.outcome.status
         patience = self._clock.patience
         impatient = patience < tally.case.timeout and max(base.longest, head.longest) >= patience
-        if impatient and not (base.ran and base.longest < patience / 10):
-            tally.cut_short, tally.done = "one call takes too much of the budget", True
+        if impatient and not (base.ran and base.longest < patience / 3):
+            tally.note, tally.done = "one call takes too much of the budget", True
             return False
         tally.outcomes = base.outcome, head.outcome
         if base.ran and head.ran:
             return True
         if "failed" in statuses and not (tally.case.device or tally.alone or impatient):
             tally.alone = True  # as it would be in asv; what ran before it may be to blame
+            if base.ran:
+                tally.note = f"failed once on the head, in a shared process: {head.outcome.reason}"
         elif tally.pairs and head.ran and tally.base_mishaps < _BASE_MISHAPS:
             tally.base_mishaps += 1
         else:

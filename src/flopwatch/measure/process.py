@@ -32,7 +32,7 @@ class Process:
         guardian.start()
         self._popen = subprocess.Popen(
             launch.argv,
-            env=launch.env,
+            env={**launch.env, **guardian.MARK},
             cwd=cwd,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

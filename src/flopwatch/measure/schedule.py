@@ -26,8 +26,8 @@ class Tally:
     seconds: float = 0.0
     alone: bool = False
     base_mishaps: int = 0
-    cut_short: str | None = None
-    """Why it got no more pairs, if time was the reason."""
+    note: str | None = None
+    """Why it got no more pairs, or what went wrong once and not again."""
     done: bool = False
 
     @property
@@ -69,7 +69,8 @@ class Schedule:
             for tally in waiting
             if tally.pairs and (change := leaning(tally.ratios)) > self._threshold
         )
-        chosen, seconds = [], 0.0
+        chosen: list[Tally] = []
+        seconds = 0.0
         for _, tally in sorted(nearness, key=lambda each: -each[0]):
             seconds += tally.seconds_a_pair
             if chosen and seconds > _SUSPECTS_SHARE * self._budget:

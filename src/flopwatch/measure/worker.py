@@ -1,5 +1,6 @@
 """The host's handle on a worker process."""
 
+import contextlib
 import tempfile
 from multiprocessing import Pipe
 from pathlib import Path
@@ -37,12 +38,9 @@ class Worker:
 
     def send(self, request: str, *args: object) -> None:
         """Make one of Server's requests, and do not wait."""
-        try:
+        self._process.resume()  # a long request does not fit in the pipe
+        with contextlib.suppress(OSError):  # `receive` finds out how it died
             self._connection.send((request, args))
-        except OSError:
-            pass  # `receive` finds out how it died
-        finally:
-            self._process.resume()
 
     def receive(self, timeout: float) -> Any:
         """Return the answer to the last request, or raise Skip or Failure."""

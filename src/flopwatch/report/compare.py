@@ -13,6 +13,7 @@ from flopwatch.verdicts import CaseVerdict, Comparison, Verdict
 # A comment on GitHub holds 65,536 characters.
 _COMMENT_ROWS = 20
 _COMMENT_CELL = 150
+_STRIKING = 1.5  # a ratio that is worth showing even without an interval
 
 
 def show_comparison(comparison: Comparison, form: Format) -> None:
@@ -43,20 +44,22 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if broken := by_verdict["failed"] + by_verdict["vanished"]:
         yield _reasons(sorted(broken, key=lambda c: not c.fails_gate))
     accuracy_alone = [each for each in by_verdict["same"] if each.accuracy]
-    undecided = [each for each in by_verdict["inconclusive"] if each.pairs >= LOOKS[0]]
+    undecided = [
+        each
+        for each in by_verdict["inconclusive"]
+        if each.pairs >= LOOKS[0] or abs(math.log(each.ratio or 1)) > math.log(_STRIKING)
+    ]
     for group in (by_verdict["slower"], by_verdict["faster"], accuracy_alone, undecided):
         if group:
             header = "verdict", "change", "interval", "before", "after", "case"
             yield Table(header, [_row(each) for each in group], right=(1, 3, 4))
-    if early := len(by_verdict["inconclusive"]) - len(undecided):
-        yield f"Time ran out before {units.counted(early, 'case')} had an interval."
-    cut_short = [each for each in by_verdict["inconclusive"] if each.reason]
-    if (
-        unmeasured := cut_short
-        + by_verdict["new"]
-        + by_verdict["skipped"] * (comparison.status == 2)
-    ):
-        yield _reasons(unmeasured)
+    if early := sum(each.pairs < LOOKS[0] for each in by_verdict["inconclusive"]):
+        yield f"{units.counted(early, 'case')} had too few pairs for an interval."
+    explained = ["slower", "faster", "same", "inconclusive", "new"]
+    if comparison.status == 2:
+        explained.append("skipped")
+    if noted := [each for verdict in explained for each in by_verdict[verdict] if each.reason]:
+        yield _reasons(noted)
 
 
 def _reasons(cases: Sequence[CaseVerdict]) -> Table:
@@ -74,7 +77,7 @@ def _row(each: CaseVerdict) -> tuple[str, ...]:
     verdict: str = each.verdict
     if each.accuracy:
         verdict += f", and {each.accuracy} ({each.base_error:.1e} to {each.head_error:.1e})"
-    interval = ""
+    interval = "too few pairs" if each.verdict == "inconclusive" and each.pairs < LOOKS[0] else ""
     if each.low is not None and each.high is not None:
         interval = f"{units.change(each.low)} to {units.change(each.high)}"
     before, after = (

@@ -11,9 +11,12 @@ from scipy.special import stdtrit
 
 RISK = 0.05
 """The most that the chance of any false alarm may be, over all cases and looks."""
-LOOKS = (5, 7, 9, 12, 14, 17, 22, 27, 34, 42, 52, 64, 80, 100, 125, 155, 190, 240)
+LOOKS = (6, 8, 10, 12, 14, 17, 22, 27, 34, 42, 52, 64, 80, 100, 125, 155, 190, 240)
 """The numbers of pairs at which a case may be decided."""
 _TRIM = 0.2
+# If processes have two speeds, most of a few pairs often agree by chance, and trimming would then
+# remove just those that show the doubt.
+_FEWEST_TO_TRIM = 12
 # Found by simulation: over all the looks, a case that has changed by the threshold is then called
 # "same" less often than RISK. The looks share most of their data, so dividing would waste pairs.
 _SAME_LEVEL = 0.01
@@ -58,7 +61,8 @@ def leaning(ratios: Sequence[float]) -> float:
 
 def estimate(ratios: Sequence[float]) -> Estimate:
     """Return the trimmed mean, which outliers do not move, with Tukey and McLaughlin's error."""
-    values, kept, count = np.array(ratios), _trimmed(ratios), len(ratios)
+    values, count = np.array(ratios), len(ratios)
+    kept = _trimmed(ratios) if count >= _FEWEST_TO_TRIM else sorted(ratios)
     centre = statistics.fmean(kept)
     if count < LOOKS[0]:
         return Estimate(centre, math.inf, 1)
