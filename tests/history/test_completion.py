@@ -26,6 +26,13 @@ def test_a_run_that_was_cut_short_stays_incomplete(stored, aside):
     assert found.commit() is None and found.is_begun(()) and found.is_provisional()
 
 
+@pytest.mark.parametrize("aside", ["removal", "confirmation"])
+def test_a_run_that_was_killed_stays_incomplete(stored, aside):
+    stored.file(0, {"time_a": 1.0}).with_suffix(".jsonl").touch()
+    found = Completion(ASIDES[aside](stored))
+    assert found.commit() is None and found.is_begun(()) and found.is_provisional()
+
+
 def test_a_line_with_wrong_cases_completes_nothing(stored):
     stored.file(0, {"time_a": 1.0})
     log = stored.run(0, {})

@@ -53,7 +53,7 @@ class Completion:
         # A log that is empty marks a run that was killed. One with only a nightly run, a
         # confirmation or a removal says nothing of where the result file came from.
         tried = self._unbuilt or any(run.purpose != "nightly" for run in self._runs)
-        self._killed = logged and not self._entries
+        self._killed = logged and (not self._entries or any(e.after_kill for e in self._entries))
         self._from_stock_asv = not tried and not self._killed
 
     def commit(self, filters: Sequence[str] = (), retry: Retry = Retry.NOTHING) -> str | None:

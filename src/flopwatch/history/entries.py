@@ -24,6 +24,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     machine: str
     environment: str
     commit: str
+    after_kill: bool | None = None
+    """Set in a note that went into an empty log, which had marked a run that was killed."""
 
 
 class RunHead(Entry, frozen=True, kw_only=True, tag="run"):

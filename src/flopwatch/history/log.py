@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from flopwatch.history.entries import FORMAT, AnyEntry, Entry
+from flopwatch.history.entries import FORMAT, AnyEntry, Entry, Run
 from flopwatch.history.stored_json import MAX_BYTES, TOO_LARGE, as_text
 
 E = TypeVar("E", bound=Entry)
@@ -34,6 +34,8 @@ def log_path(results_dir: Path, machine: str, environment: str, commit: str) -> 
 
 def append(results_dir: Path, entry: AnyEntry) -> None:
     path = log_path(results_dir, entry.machine, entry.environment, entry.commit)
+    if not isinstance(entry, Run) and path.exists() and not path.stat().st_size:
+        entry = msgspec.structs.replace(entry, after_kill=True)
     append_line(path, msgspec.json.encode(_without_blanks(msgspec.to_builtins(entry))))
 
 
