@@ -19,28 +19,11 @@ from evaluation.workspace import CPU_DEVICES, ROOT, Workspace
 from flopwatch.progress import notice
 from flopwatch.report.document import Format, Table, show
 
-KINDS = [
-    "add",
-    "sqrt",
-    "sum",
-    "sort",
-    "temporaries",
-    "threaded_gemm",
-    "loop",
-    "dict",
-    "json",
-    "regex",
-    "multiply",
-    "exp",
-    "cumsum",
-    "argmax",
-    "cast",
-    "fft",
-    "threaded_sgemm",
-    "sorted",
-    "counter",
-    "crc",
-]
+KINDS = (
+    *("subtract", "divide", "maximum", "log", "tanh", "mean", "rint", "less", "dot", "where"),
+    *("argsort", "take", "threaded_syrk", "threaded_cgemm"),
+    *("set", "join", "heap", "calls", "pickle", "sha256"),
+)
 PLANTED = (110, 110, 110, 105, 105, 95, 95, 103, 103, 103, 103, 103)
 PYPROJECT = """
 [build-system]
@@ -143,7 +126,7 @@ def neighbour(busy: bool) -> Iterator[None]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=400)
     parser.add_argument("--planted", type=int, default=5, help="runs with planted changes")
     parser.add_argument("--identical", type=int, default=20, help="runs on identical code")
     parser.add_argument("--peer", type=int, default=2, help="runs of each kind for asv continuous")
@@ -163,7 +146,7 @@ def main() -> None:
         space = plain_workspace()
         base, head, _ = plant(space, 0, planted=False)
         for run in (flopwatch, continuous):  # make the environments
-            run(space, base, head, "-b", "loop-0")
+            run(space, base, head, "-b", "calls-0")
         for seed, kind in enumerate(kinds, args.seed):
             base, head, changes = plant(space, seed, kind == "planted")
             with neighbour("busy" in kind):
@@ -171,12 +154,10 @@ def main() -> None:
     if args.builtin:
         space = Workspace.of_this_project("compare-builtin")
         base = space.repeat_operations(20)
-        head = space.repeat_operations(20, add=22, sub=21)
+        head = space.repeat_operations(20, mul=22, add=21)
         selection = "-b", arithmetic_under_1_ms(CPU_DEVICES)
-        names, _ = flopwatch(
-            space, base, head, *selection, "--budget=10s"
-        )  # makes the environments
-        size = {"add": 10, "sub": 5, "mul": 0}
+        names, _ = flopwatch(space, base, head, *selection, "--budget=10s")  # makes environments
+        size = {"mul": 10, "add": 5, "sub": 0}
         changes = {name: size[name.partition("time_")[2][:3]] for name in names}
         both("built-in", space, changes, base, head, *selection)
 

@@ -1,7 +1,7 @@
-import json
-import re
-import zlib
-from collections import Counter
+import functools
+import hashlib
+import heapq
+import pickle
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -22,42 +22,44 @@ def _step(kind: str, scale: float) -> Step:
 
     numbers = list(map(int, rng.permutation(n)))
     match kind:
-        case "add" | "multiply":
+        case "subtract" | "divide" | "maximum":
             function = getattr(np, kind)
-            a, b, out = (floats(40 * n, dtype=np.float32) for _ in range(3))
+            a, b, out = (floats(25 * n) for _ in range(3))
             return lambda: function(a, b, out=out)
-        case "sqrt" | "exp" | "sum" | "sort" | "cumsum" | "argmax":
-            function, a = getattr(np, kind), floats(20 * n)
+        case "log" | "tanh" | "mean" | "rint":
+            function, a = getattr(np, kind), floats(30 * n, dtype=np.float32)
             return lambda: function(a)
-        case "temporaries":
-            a, b = floats(30 * n), floats(30 * n)
-            return lambda: 2 * a + 3 * b
-        case "cast":
-            a = floats(60 * n)
-            return lambda: a.astype(np.float32)
-        case "fft":
-            a = floats(4 * n)
-            return lambda: np.fft.rfft(a)
-        case "threaded_gemm" | "threaded_sgemm":
-            dtype = np.float32 if kind == "threaded_sgemm" else np.float64
-            a, b, out = (floats(90 + n // 4, 90 + n // 4, dtype=dtype) for _ in range(3))
+        case "less" | "dot":
+            function, a, b = getattr(np, kind), floats(40 * n), floats(40 * n)
+            return lambda: function(a, b)
+        case "where":
+            a, b = floats(20 * n), floats(20 * n)
+            return lambda: np.where(a > 0.9, a, b)
+        case "argsort":
+            a = floats(6 * n)
+            return lambda: np.argsort(a)
+        case "take":
+            a, places = floats(30 * n), rng.permutation(30 * n)
+            return lambda: a.take(places)
+        case "threaded_syrk":
+            a = floats(110 + n // 4, 130)
+            return lambda: a @ a.T
+        case "threaded_cgemm":
+            a, b, out = (floats(60 + n // 8, 60 + n // 8, dtype=np.complex64) for _ in range(3))
             return lambda: np.matmul(a, b, out=out)
-        case "loop":
-            return lambda: sum(x * x for x in numbers)
-        case "sorted":
-            return lambda: sorted(numbers)
-        case "dict":
-            return lambda: {str(x): x for x in numbers}
-        case "counter":
-            return lambda: Counter(numbers)
-        case "json":
-            return lambda: json.loads(json.dumps(numbers))
-        case "regex":
-            text, pattern = str(numbers), re.compile(r"\d*7\b")
-            return lambda: pattern.findall(text)
+        case "set":
+            return lambda: set(numbers) & set(numbers[::2])
+        case "join":
+            return lambda: ",".join(map(str, numbers)).split(",")
+        case "heap":
+            return lambda: heapq.nsmallest(10, numbers)
+        case "calls":
+            return lambda: functools.reduce(lambda x, y: x ^ y, numbers)
+        case "pickle":
+            return lambda: pickle.loads(pickle.dumps(numbers))
         case _:
-            data = rng.bytes(300 * n)
-            return lambda: zlib.crc32(data)
+            data = rng.bytes(60 * n)
+            return lambda: hashlib.sha256(data).digest()
 
 
 class Work:
