@@ -25,7 +25,7 @@ from flopwatch.progress import notice
 from flopwatch.records import CaseResult
 from flopwatch.report.devices import devices_report
 from flopwatch.report.document import Block, Heading, Table, as_text
-from flopwatch.report.units import change, seconds
+from flopwatch.units import change, seconds
 
 CUDA = ("torch-cuda", "cupy")
 REQUIRED = (*CUDA, "vulkan")

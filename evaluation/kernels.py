@@ -21,7 +21,7 @@ from flopwatch.devices.base import Device
 from flopwatch.errors import Skip
 from flopwatch.report.devices import device_label
 from flopwatch.report.document import Block, Heading, Table, as_text
-from flopwatch.report.units import seconds
+from flopwatch.units import seconds
 from flopwatch_ops import Call
 
 Shape = tuple[int, ...]

@@ -23,7 +23,7 @@ from playwright.sync_api import sync_playwright
 from evaluation.made_history import VALUES_PER_RUN, make_history, make_repository
 from flopwatch.history.result_file import read_result
 from flopwatch.report.document import Format, Table, show
-from flopwatch.report.units import metric
+from flopwatch.units import metric
 
 _MACHINES = 3
 

@@ -14,6 +14,7 @@ import psutil
 from benchmarks.elementwise import Arithmetic
 from benchmarks.matmul import Matmul
 from evaluation.workspace import Workspace
+from flopwatch import units
 from flopwatch.asv_plugin.local import local_suite
 from flopwatch.bundled import bundled
 from flopwatch.cases import select
@@ -21,7 +22,6 @@ from flopwatch.devices import open_device
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.rounds import Rounds, measure
 from flopwatch.progress import Progress
-from flopwatch.report import units
 from flopwatch.report.document import Format, Table, show
 
 Row = tuple[str, str, str]

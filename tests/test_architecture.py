@@ -31,6 +31,14 @@ def test_the_instrument_and_the_subject_are_apart_and_asv_is_behind_the_plugin()
             assert not roots & {"asv", "asv_runner"}, module
 
 
+def test_what_measures_and_stores_knows_nothing_of_reports():
+    early = tuple(f"flopwatch.{name}." for name in ("devices", "measure", "stats", "history"))
+    late = tuple(f"flopwatch.{name}" for name in ("analysis", "report", "site", "cli"))
+    for module, names in imports():
+        if module.startswith(early):
+            assert not [name for name in names if name.startswith(late)], module
+
+
 def test_imports_form_no_circle():
     assert list(graphlib.TopologicalSorter(dict(imports())).static_order())
 

@@ -15,9 +15,9 @@ from flopwatch.history.log import log_path
 from flopwatch.measure.lock import machine_lock
 from flopwatch.progress import notice
 from flopwatch.report.document import Block, Format, Table, capped, show
-from flopwatch.report.units import counted
 from flopwatch.settings import Project
 from flopwatch.site.freshness import refresh_site
+from flopwatch.units import counted
 
 _LISTED_FAILURES = 20
 

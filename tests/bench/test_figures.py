@@ -6,7 +6,7 @@ from flopwatch.devices import DEVICES
 from flopwatch.records import Ceilings, DeviceInfo, Work
 from flopwatch.report.colours import device_colour
 from flopwatch.report.crossover import crossover
-from flopwatch.report.roofline import Share, share_of_ceiling
+from flopwatch.roofline import Share, share_of_ceiling
 
 DEVICE = DeviceInfo("d", cache=1000, ceilings=Ceilings(1e3, {"float32": 1e4}))
 

@@ -10,7 +10,7 @@ from flopwatch.analysis.differences import Difference
 from flopwatch.analysis.shifts import Shift
 from flopwatch.cases import ERROR_UNIT
 from flopwatch.errors import UserError
-from flopwatch.report.units import change, quantity
+from flopwatch.units import change, quantity
 from flopwatch.verdicts import CaseVerdict, Comparison
 
 _CASES = 6

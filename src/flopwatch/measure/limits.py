@@ -7,7 +7,7 @@ memory, a regression could turn into a skip.
 from flopwatch.errors import Skip
 from flopwatch.machine import total_memory
 from flopwatch.records import DeviceInfo, Work
-from flopwatch.report.units import metric
+from flopwatch.units import metric
 
 # The side of the largest square matrix product.
 _CPU_LIBRARY = 4000

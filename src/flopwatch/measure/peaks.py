@@ -1,5 +1,6 @@
 """When a device's ceilings are measured: once per command, and again if a case beats one."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from flopwatch.errors import Skip
 from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
 from flopwatch.progress import notice
 from flopwatch.records import CaseResult, Ceilings, DeviceInfo
-from flopwatch.report.grid import Cell
+from flopwatch.roofline import share_of_ceiling
 
 # Each try takes about a second, and some cases stay above a ceiling however often it is measured.
 _MOST_TRIES = 3
@@ -25,7 +26,9 @@ def _best(tries: Sequence[Ceilings]) -> Ceilings:
 
 def _beats(device: DeviceInfo, case: Case, result: CaseResult | None) -> bool:
     """Data that fits in the cache may beat the memory ceiling by right."""
-    share = result and Cell(case, result, device).share
+    if not (case.timed and result and result.value):
+        return False
+    share = share_of_ceiling(result.value, result.work, ast.literal_eval(case.params[1]), device)
     return bool(share and share.above and not (share.bound == "memory" and share.fits_in_cache))
 
 

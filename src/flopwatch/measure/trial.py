@@ -18,7 +18,7 @@ from flopwatch.measure.limits import admit
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.sampling import Pace
 from flopwatch.records import CaseResult
-from flopwatch.report.units import seconds
+from flopwatch.units import seconds
 
 _GPU_WARMUP = 0.01  # seconds; an idle GPU has lowered its clocks
 _COLD_PACE = Pace(number=1, min_repeat=1, max_repeat=9, max_time=0.2)

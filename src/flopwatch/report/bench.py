@@ -11,7 +11,7 @@ from flopwatch.report.devices import bytes_or_blank, device_label, devices_json,
 from flopwatch.report.document import Block, Table
 from flopwatch.report.grid import BASELINE, Cell, Outcome
 from flopwatch.report.grid_table import MARKS, grid_blocks, marks_in
-from flopwatch.report.units import metric
+from flopwatch.units import metric
 
 
 def _peaks(devices: Sequence[DeviceInfo]) -> Table:

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from flopwatch.report import units
-from flopwatch.report.document import Block, Format, Heading, Table, show
+from flopwatch import units
+from flopwatch.report.document import Block, Format, Heading, Table, capped, show
 from flopwatch.stats.paired import LOOKS
 from flopwatch.verdicts import CaseVerdict, Comparison, Verdict
 
@@ -94,10 +94,9 @@ def shortened(blocks: Sequence[Block]) -> Iterator[Block]:
         if not isinstance(block, Table):
             yield block
             continue
-        rows = [[cell[:_COMMENT_CELL] for cell in row] for row in block.rows[:_COMMENT_ROWS]]
-        yield Table(block.header, rows, block.right)
-        if hidden := len(block.rows) - len(rows):
-            yield f"And {hidden} more, which the text and JSON formats list."
+        rows = [[cell[:_COMMENT_CELL] for cell in row] for row in block.rows]
+        rest = "And {:,} more, which the text and JSON formats list."
+        yield from capped(Table(block.header, rows, block.right), _COMMENT_ROWS, rest)
 
 
 def _as_data(comparison: Comparison) -> dict[str, object]:

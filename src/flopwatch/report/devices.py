@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from flopwatch.records import DeviceInfo, MachineInfo
 from flopwatch.report.document import Block, Heading, Table
-from flopwatch.report.units import counted, metric
+from flopwatch.units import counted, metric
 
 
 def device_label(device: DeviceInfo) -> str:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from flopwatch.analysis.events import Event
 from flopwatch.analysis.shifts import Shift
 from flopwatch.history.model import Reading
-from flopwatch.report.units import change, counted, quantity
+from flopwatch.units import change, counted, quantity
 
 
 def day(time: int) -> str:

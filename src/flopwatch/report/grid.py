@@ -9,7 +9,7 @@ from functools import cached_property
 from flopwatch.cases import Case
 from flopwatch.records import CaseResult, DeviceInfo, MachineInfo, Work
 from flopwatch.report.crossover import Crossover, crossover
-from flopwatch.report.roofline import Share, share_of_ceiling
+from flopwatch.roofline import Share, share_of_ceiling
 
 BASELINE = "numpy"
 READ_BACK = "_readback"

@@ -8,8 +8,8 @@ from flopwatch.records import GpuClocks
 from flopwatch.report.devices import device_label
 from flopwatch.report.document import Block, Heading, Table
 from flopwatch.report.grid import BASELINE, Cell, Grid
-from flopwatch.report.roofline import Bound
-from flopwatch.report.units import metric, quantity, seconds
+from flopwatch.roofline import Bound
+from flopwatch.units import metric, quantity, seconds
 
 MARKS = {
     "*": "fastest at its size",

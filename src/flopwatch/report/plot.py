@@ -14,7 +14,7 @@ from flopwatch.report.colours import device_colour
 from flopwatch.report.devices import device_label
 from flopwatch.report.document import printable
 from flopwatch.report.grid import BASELINE, READ_BACK, Cell, Grid, Outcome
-from flopwatch.report.units import metric, seconds
+from flopwatch.units import metric, seconds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,10 +8,10 @@ from flopwatch.history.model import History, StoredCase
 from flopwatch.records import DeviceInfo
 from flopwatch.report.crossover import crossover
 from flopwatch.report.grid import BASELINE, READ_BACK
-from flopwatch.report.roofline import share_of_ceiling
-from flopwatch.report.units import metric
+from flopwatch.roofline import share_of_ceiling
 from flopwatch.site.rates import rate_of
 from flopwatch.site.snapshots import Snapshot
+from flopwatch.units import metric
 
 _SIZE = re.compile(r"[1-9]\d{0,14}|[(\[]([1-9]\d{0,14}(, ?)?){1,8}[)\]]")
 

@@ -11,11 +11,11 @@ from flopwatch.git import GitError, git
 from flopwatch.history.stored_json import as_text
 from flopwatch.measure.lock import machine_lock
 from flopwatch.report.document import Block, Table, capped, printable
-from flopwatch.report.units import counted
 from flopwatch.settings import Project
 from flopwatch.sync.branch import Branch, Changes
 from flopwatch.sync.exchange import Exchange, Outcome
 from flopwatch.sync.folder import Folder, is_listing
+from flopwatch.units import counted
 
 # A push that lost a race means that another runner got through, so many tries are worth it.
 _TRIES = 300
