@@ -1,6 +1,5 @@
 """A case is one benchmark with one value of each parameter."""
 
-import ast
 import re
 import warnings
 from collections.abc import Iterable, Sequence
@@ -16,14 +15,6 @@ PARAMS_RULE = "the params of a DeviceBenchmark start with lists of devices, dtyp
 def case_name(benchmark: str, params: Sequence[str]) -> str:
     """Spell a case as asv does, from the `repr` of each parameter."""
     return f"{benchmark}({', '.join(params)})" if params else benchmark
-
-
-def is_literal(parameter: str) -> bool:
-    try:
-        ast.literal_eval(parameter)
-    except (SyntaxError, ValueError):
-        return False
-    return True
 
 
 @dataclass(frozen=True)

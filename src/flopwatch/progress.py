@@ -10,7 +10,8 @@ from flopwatch.report.document import printable
 
 
 def notice(text: str) -> None:
-    print("\n".join(map(printable, text.splitlines())), file=sys.stderr, flush=True)
+    lines = "\n".join(map(printable, text.splitlines()))
+    print(f"{lines}\n", end="", file=sys.stderr, flush=True)  # one write, for the sake of threads
 
 
 class Progress:

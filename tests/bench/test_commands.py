@@ -96,10 +96,12 @@ def test_measuring_nothing_is_status_2(bench, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_projects_suite_runs_and_a_wrong_result_is_status_1(bench, tmp_path):
+def test_the_projects_suite_runs_and_a_wrong_result_is_status_1(bench, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", ".")
+    (tmp_path / "subject.py").touch()
     (tmp_path / "suite").mkdir()
     (tmp_path / "suite/__init__.py").touch()
-    (tmp_path / "suite/mine.py").write_text(SUITE)
+    (tmp_path / "suite/mine.py").write_text(f"import subject{SUITE}")
     config = {"version": 1, "project": "mine", "repo": ".", "benchmark_dir": "suite"}
     (tmp_path / "asv.conf.json").write_text(json.dumps(config))
     done = bench("--format markdown")

@@ -114,6 +114,10 @@ CHANGING = """
     def track_fine(n):
         return 1
     track_fine.params = list(range(tiny.TURNS))
+
+    def track_replaced(span):
+        return 1
+    track_replaced.params = [range(tiny.TURNS)]
 """
 
 
@@ -159,6 +163,8 @@ def test_what_breaks_fails_the_gate_and_the_rest_is_still_reported(repo):
         "always_broken": ("failed", False),
         "fine(0)": ("same", False),
         "fine(1)": ("new", False),
+        "replaced(range(0, 1))": ("vanished", True),
+        "replaced(range(0, 2))": ("new", False),
     }
     args = "compare", "HEAD~", "HEAD", "-b", "breaks|fine", "--format", "markdown"
     markdown = repo.flopwatch(*args, status=1).stdout

@@ -48,3 +48,11 @@ def test_a_striking_ratio_and_a_mishap_are_shown_without_a_verdict_of_change(cap
     text = report(capsys, Format.TEXT, cases)
     assert "1500x" in text and "failed once" in text and "mild" not in text
     assert "2 cases had too few pairs" in text
+    assert text.startswith("Pass: ")
+    assert report(capsys, Format.TEXT, cases[:2]).startswith("No verdict: 2 inconclusive")
+
+
+def test_markdown_keeps_the_end_of_a_long_reason(capsys):
+    failed = CaseVerdict(Case("n" * 200), "failed", "x" * 400 + " expected", fails_gate=True)
+    markdown = report(capsys, Format.MARKDOWN, [failed])
+    assert "expected" in markdown and "n…" in markdown

@@ -16,7 +16,7 @@ from asv_runner.benchmarks import _base
 from asv_runner.discovery import get_benchmark_from_name
 
 from flopwatch.asv_plugin.plain import PlainTrial, call_setup
-from flopwatch.cases import Case, is_literal
+from flopwatch.cases import Case
 from flopwatch.errors import Skip
 from flopwatch.measure import layout
 from flopwatch.measure.plan import Plan
@@ -67,7 +67,7 @@ def _parameters(case: Case, found: Any) -> Iterator[object]:
         texts, values = found.params[axis], found._params[axis]
         if text in texts:
             yield values[texts.index(text)]
-        elif case.device and is_literal(text):  # a size that the user has chosen
+        elif case.device and axis < 3:  # a size that the user has chosen
             yield ast.literal_eval(text)
         else:
             yield values[case.positions[axis]]

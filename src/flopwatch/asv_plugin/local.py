@@ -43,7 +43,11 @@ def host_variables() -> dict[str, str]:
 
 
 def this_python() -> Launch:
-    return Launch((sys.executable, LAUNCHER), {**os.environ, **host_variables()})
+    """Workers run in another folder, and asv's discovery heeds only its own name for the path."""
+    folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    path = os.pathsep.join(str(Path(folder).absolute()) for folder in folders)
+    paths = {"PYTHONPATH": path, "ASV_PYTHONPATH": path} if path else {}
+    return Launch((sys.executable, LAUNCHER), {**os.environ, **paths, **host_variables()})
 
 
 def python_of(env: Any) -> Launch:

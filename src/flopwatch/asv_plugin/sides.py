@@ -1,6 +1,7 @@
 """Install two commits at once, each in an asv environment of its own."""
 
 import copy
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -13,7 +14,7 @@ from asv.repo import NoSuchNameError, get_repo
 from flopwatch.asv_plugin import local
 from flopwatch.asv_plugin.processes import fill_cache
 from flopwatch.asv_plugin.session import environments_of
-from flopwatch.cases import Case, is_literal
+from flopwatch.cases import Case
 from flopwatch.errors import UserError
 from flopwatch.git import git, is_shallow, resolve
 from flopwatch.measure.plan import Plan
@@ -21,6 +22,8 @@ from flopwatch.measure.turns import Side
 from flopwatch.progress import notice
 from flopwatch.records import CaseResult
 from flopwatch.settings import Project
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def commit_of(conf: Any, project: Project, revision: str) -> str:
@@ -79,8 +82,8 @@ class Installation:
         for name in self._found.keys() & other._found.keys():
             axes = self._found[name]["params"], other._found[name]["params"]
             for ours, theirs in zip(*axes, strict=False):
-                for place, text in enumerate(theirs if len(ours) == len(theirs) else ()):
-                    if not (text in ours or ours[place] in theirs or is_literal(text)):
+                for place, (own, text) in enumerate(zip(ours, theirs, strict=False)):
+                    if text not in ours and _ADDRESS.sub("", own) == _ADDRESS.sub("", text):
                         ours[place] = text
 
     def side(self, cases: Iterable[Case], scratch: Path, other: "Installation") -> Side:

@@ -13,6 +13,7 @@ from flopwatch.verdicts import CaseVerdict, Comparison, Verdict
 # A comment on GitHub holds 65,536 characters.
 _COMMENT_ROWS = 20
 _COMMENT_CELL = 150
+_COMMENT_REASON = 500
 _STRIKING = 1.5  # a ratio that is worth showing even without an interval
 
 
@@ -27,6 +28,9 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         by_verdict[each.verdict].append(each)
     counts = (f"{len(by_verdict[v])} {v}" for v in get_args(Verdict) if by_verdict[v])
     outcome = ("Pass", "Fail", "Nothing was compared")[comparison.status]
+    decided = any(c.verdict in ("same", "faster") for c in comparison.cases if c.ratio is not None)
+    if not comparison.status and by_verdict["inconclusive"] and not decided:
+        outcome = "No verdict"
     yield Heading(f"{outcome}: {', '.join(counts)}")
     head = "the working tree" if comparison.working_tree else comparison.head[:8]
     yield (
@@ -94,9 +98,19 @@ def shortened(blocks: Sequence[Block]) -> Iterator[Block]:
         if not isinstance(block, Table):
             yield block
             continue
-        rows = [[cell[:_COMMENT_CELL] for cell in row] for row in block.rows]
+        # A compiler's message is long, and says what is wrong only near its end.
+        reasons = block.header[-1] == "reason"
+        rows = [
+            [*map(_cut, row[:-1]), _cut(row[-1], _COMMENT_REASON if reasons else _COMMENT_CELL)]
+            for row in block.rows
+        ]
         rest = "And {:,} more, which the text and JSON formats list."
-        yield from capped(Table(block.header, rows, block.right), _COMMENT_ROWS, rest)
+        limit = _COMMENT_ROWS // 2 if reasons else _COMMENT_ROWS
+        yield from capped(Table(block.header, rows, block.right), limit, rest)
+
+
+def _cut(text: str, length: int = _COMMENT_CELL) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def _as_data(comparison: Comparison) -> dict[str, object]:
