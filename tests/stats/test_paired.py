@@ -99,3 +99,7 @@ def test_too_few_pairs_or_a_few_ties_decide_nothing():
     assert at_once([1.0] * 5) == "inconclusive"
     assert at_once([-1, -1, *[1] * 10]) == "inconclusive"
     assert at_once([1.0] * 6) == "above"
+
+
+def test_one_odd_pair_among_too_few_does_not_make_the_estimate():
+    assert paired.estimate([0.0, 0.01, 3.0]).centre == 0.01

@@ -65,7 +65,7 @@ def estimate(ratios: Sequence[float]) -> Estimate:
     kept = _trimmed(ratios) if count >= _FEWEST_TO_TRIM else sorted(ratios)
     centre = statistics.fmean(kept)
     if count < LOOKS[0]:
-        return Estimate(centre, math.inf, 1)
+        return Estimate(statistics.median(ratios), math.inf, 1)
     # Among discrete values all the kept ones may tie, and that is no proof of certainty.
     spread = np.clip(values, kept[0], kept[-1]) if kept[0] < kept[-1] else values
     error = math.sqrt(count * spread.var() / (len(kept) * (len(kept) - 1)))
