@@ -18,7 +18,6 @@ from flopwatch.errors import Skip
 SCRIPT = """
 import dataclasses, json, sys
 from flopwatch.devices import open_device
-from flopwatch.devices.vulkan_memory import heap_size
 from flopwatch.errors import Skip
 try:
     found = dataclasses.asdict(open_device(sys.argv[1]).info)

@@ -134,7 +134,7 @@ def test_the_workflows_are_this_repositorys_and_nothing_is_overwritten(empty):
     [
         ({"asv.conf.json": "{"}, False, "asv.conf.json"),
         ({"asv.conf.json": "null"}, False, "asv.conf.json"),
-        ({"asv.conf.json": '{version: 1, repo: ".", plugins: null}'}, False, "plugins"),
+        ({"asv.conf.json": '{version: 1, repo: ".", plugins: null}'}, False, "array.*plugins"),
         ({"asv.conf.json": '{version: 1, repo: ".", pythons: ["3.9"]}'}, False, "3.11"),
         ({"asv.conf.json": '{version: 1, repo: "."}'}, True, "of its own"),
         ({"a/asv.conf.json": "", "b/asv.conf.json": ""}, False, "--config"),

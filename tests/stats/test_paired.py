@@ -54,7 +54,7 @@ def decision(ratios, threshold=0.02):
 def test_few_suites_have_any_false_alarm(noise):
     """With next to no threshold, the interval alone must hold them back."""
     rng = np.random.default_rng(1)
-    suites = [{decision(NOISES[noise](rng, 0.03), 1e-9) for _ in range(CASES)} for _ in range(100)]
+    suites = [{decision(NOISES[noise](rng, 0.03), 1e-9) for _ in range(CASES)} for _ in range(200)]
     assert np.mean([bool(found & {"above", "below"}) for found in suites]) <= 0.08
 
 

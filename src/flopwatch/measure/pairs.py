@@ -58,7 +58,8 @@ class Pairs:
         for tally in due:
             if not tally.alone:
                 shared[tally.case.device].append(tally)
-        self._run_groups(list(shared.values()))
+        if shared:
+            self._run_groups(list(shared.values()))
         for tally in due:
             if tally.alone and not self._must_wait(tally):
                 self._run_groups([[tally]])
@@ -81,7 +82,7 @@ class Pairs:
                     stack.callback(team[index].close)
             for player in (player for team in teams for player in team.values()):
                 player.await_start()
-            share = (time.monotonic() - start) / max(1, sum(map(len, groups)))
+            share = (time.monotonic() - start) / sum(map(len, groups))
             for group, team in zip(groups, teams, strict=True):
                 for tally in group:
                     if not self._must_wait(tally):

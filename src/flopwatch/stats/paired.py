@@ -62,14 +62,13 @@ def leaning(ratios: Sequence[float]) -> float:
 def estimate(ratios: Sequence[float]) -> Estimate:
     """Return the trimmed mean, which outliers do not move, with Tukey and McLaughlin's error."""
     values, count = np.array(ratios), len(ratios)
-    kept = _trimmed(ratios) if count >= _FEWEST_TO_TRIM else sorted(ratios)
-    centre = statistics.fmean(kept)
     if count < LOOKS[0]:
         return Estimate(statistics.median(ratios), math.inf, 1)
+    kept = _trimmed(ratios) if count >= _FEWEST_TO_TRIM else sorted(ratios)
     # Among discrete values all the kept ones may tie, and that is no proof of certainty.
     spread = np.clip(values, kept[0], kept[-1]) if kept[0] < kept[-1] else values
     error = math.sqrt(count * spread.var() / (len(kept) * (len(kept) - 1)))
-    return Estimate(centre, error, len(kept) - 1)
+    return Estimate(statistics.fmean(kept), error, len(kept) - 1)
 
 
 def decide(found: Estimate, cases: int, threshold: float) -> tuple[Decision, Interval]:
