@@ -13,7 +13,8 @@ from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.pairs import Pairs
 from flopwatch.measure.placement import share_libraries
 from flopwatch.snapshot import snapshot
-from flopwatch.verdicts import Comparison, Judge
+from flopwatch.suite_edits import SuiteEdits
+from flopwatch.verdicts import CaseVerdict, Comparison, Judge
 
 
 def compare(
@@ -39,21 +40,27 @@ def compare(
             raise UserError('"repo" is not a local folder, so name the HEAD revision too')
         with machine_lock(), tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
             with ThreadPool(2) as pool:  # its threads do not hold up an interrupt
-                roles = [(conf, "base", old, environment), (conf, "head", new, environment)]
-                before, after = pool.starmap(Installation, roles)
-            if before.trouble and after.trouble:
-                raise UserError(after.trouble)
-            before.spell_like(after)
-            both = {case.name: case for side in (before, after) for case in side.cases}
-            cases = select(both.values(), filters)
+                before, after = pool.starmap(
+                    lambda role, commit: Installation(
+                        conf, role, commit, environment, Path(scratch)
+                    ),
+                    [("base", old), ("head", new)],
+                )
+            if before.suite.trouble and after.suite.trouble:
+                raise UserError(after.suite.trouble)
+            before.suite.spell_like(after.suite)
+            edits = SuiteEdits.between(before, after, in_tree=head is None)
+            both = {case.name: case for side in (before, after) for case in side.suite.cases}
+            chosen = select([*both.values(), *edits.removed], filters)
+            cases = [case for case in chosen if case.name in both]
             judge = Judge(threshold, len(cases), project.settings.better)
-            sides = (
-                before.side(cases, Path(scratch), after),
-                after.side(cases, Path(scratch), before),
-            )
+            sides = before.suite.side(cases, after.suite), after.suite.side(cases, before.suite)
             unshared = share_libraries(before.folder, after.folder)
             pairs = Pairs(sides, cases, judge.is_done, budget, threshold, unshared)
             pairs.run()
+            blamed = edits.blame([tally.case for tally in pairs.tallies if tally.fails_on_both])
+    verdicts = [judge.verdict(tally, blamed.get(tally.case.name)) for tally in pairs.tallies]
+    verdicts += [CaseVerdict(case, "removed") for case in chosen if case.name not in both]
     versions = {
         name: (before.libraries.get(name), after.libraries.get(name))
         for name in sorted(before.libraries | after.libraries)
@@ -65,7 +72,9 @@ def compare(
         environment=after.environment,
         threshold=threshold,
         out_of_time=pairs.out_of_time,
-        cases=tuple(map(judge.verdict, pairs.tallies)),
-        base_imports=not before.trouble,
+        cases=tuple(verdicts),
+        base_imports=not before.suite.trouble,
+        needed_budget=judge.needed_budget(pairs.tallies, budget),
+        left_out=tuple(edits.left_out),
         libraries={name: pair for name, pair in versions.items() if pair[0] != pair[1]},
     )

@@ -1,5 +1,8 @@
 """The exceptions that carry a message for the user."""
 
+REFUSED = 86
+"""The status of a benchmark process whose last line says why the whole command must stop."""
+
 
 class UserError(Exception):
     """A command cannot run. The message names the cause, and the exit status is 2."""

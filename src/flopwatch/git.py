@@ -24,7 +24,8 @@ def git_bytes(
         env={**os.environ, **(env or {})},
     )
     if done.returncode:
-        raise GitError(f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+        command = args[2] if args[0] == "-c" else args[0]
+        raise GitError(f"git {command} failed: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout
 
 
@@ -50,3 +51,11 @@ def resolve(repo: Path, revision: str) -> str:
 
 def is_shallow(repo: Path) -> bool:
     return git(repo, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def submodules(repo: Path, revision: str | None = None) -> dict[str, str]:
+    """Return the commit of each submodule by its path, in a revision or else in the index."""
+    listing = ("ls-tree", "-rz", revision) if revision else ("ls-files", "-sz")
+    lines = os.fsdecode(git_bytes(repo, *listing)).split("\0")
+    links = (line.split("\t", 1) for line in lines if line.startswith("160000 "))
+    return {path: facts.split()[2 if revision else 1] for facts, path in links}

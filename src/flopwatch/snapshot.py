@@ -2,10 +2,11 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
-from flopwatch.git import git, resolve
+from flopwatch.checkout import checked_out
+from flopwatch.git import git, resolve, submodules
 
 # The same tree always gives the same commit, so asv's build cache serves it again.
 _SIGNATURE = {
@@ -15,8 +16,11 @@ _SIGNATURE = {
 }
 
 
-def snapshot(repo: Path, leave_out: Iterable[Path]) -> str:
-    """Include new files unless git ignores them or they lie in one of the `leave_out` folders."""
+def snapshot(repo: Path, leave_out: Sequence[Path]) -> str:
+    """Include new files unless git ignores them or they lie in one of the `leave_out` folders.
+
+    A submodule with edits gets such a commit too.
+    """
     head = resolve(repo, "HEAD")
     index = repo / git(repo, "rev-parse", "--git-path", "index")
     inside = (path.resolve() for path in leave_out if path.resolve().is_relative_to(repo))
@@ -28,6 +32,9 @@ def snapshot(repo: Path, leave_out: Iterable[Path]) -> str:
         new = git(repo, "ls-files", "-z", "--others", "--exclude-standard", "--", ".", *outputs)
         git(repo, "add", "--update", env=env)
         git(repo, "update-index", "--add", "-z", "--stdin", stdin=new.encode(), env=env)
+        for path in filter(lambda path: checked_out(repo / path), submodules(repo)):
+            link = f"160000,{snapshot(repo / path, leave_out)},{path}"
+            git(repo, "update-index", "--add", "--cacheinfo", link, env=env)
         tree = git(repo, "write-tree", env=env)
     if tree == git(repo, "rev-parse", f"{head}^{{tree}}"):
         return head

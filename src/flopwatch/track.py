@@ -9,6 +9,7 @@ from flopwatch.asv_plugin.invocation import Invocation
 from flopwatch.asv_plugin.session import asv_session
 from flopwatch.asv_plugin.tracking import Runner
 from flopwatch.cases import selection_pattern
+from flopwatch.errors import UserError
 from flopwatch.git import SHALLOW, is_shallow
 from flopwatch.history.completion import Completion, Retry
 from flopwatch.history.log import log_path
@@ -59,6 +60,7 @@ def track(
     """Return the exit status. `time_limit` is in seconds, and the first commit always runs."""
     patterns = [selection_pattern(text) for text in filters]
     done: list[Invocation] = []
+    errors: dict[str, UserError] = {}
     with asv_session(config) as (conf, project), machine_lock():
         runner = Runner(conf, project, machine)
         _warn_of_blind_spots(project, runner.machine, named=machine is not None)
@@ -67,15 +69,25 @@ def track(
         jobs = [(tip, runner.environments, True) for tip in tips if nightly and tip not in todo]
         jobs += [(commit, environments, False) for commit, environments in todo.items()]
         start = time.monotonic()
+        tried = 0
         for commit, environments, again in jobs:
             spent = time.monotonic() - start
-            if done and time_limit is not None and spent + spent / len(done) > time_limit:
+            if tried and time_limit is not None and spent + spent / tried > time_limit:
                 break
-            notice(f"Building and measuring {commit[:8]} ({len(done) + 1} of {len(jobs)})")
-            done.append(runner.run(commit, environments, patterns, nightly=again))
+            tried += 1
+            notice(f"Building and measuring {commit[:8]} ({tried} of {len(jobs)})")
+            try:
+                done.append(runner.run(commit, environments, patterns, nightly=again))
+            except UserError as error:
+                if isinstance(error.__cause__, OSError):  # the machine is to blame, not the commit
+                    raise
+                errors[commit] = error
 
+    if errors and not done:
+        raise next(iter(errors.values()))
     blocks = _summary(done) if jobs else [f"Nothing new to run on {runner.machine}."]
-    if left := len(jobs) - len(done):
+    blocks += [f"{commit[:8]} could not be measured: {error}" for commit, error in errors.items()]
+    if left := len(jobs) - tried:
         blocks.append(f"The time limit leaves {counted(left, 'older commit')} for the next run.")
     show(Format.TEXT, blocks, None)
     if any(project.results_dir.glob("*/*-*.json")):
@@ -85,7 +97,7 @@ def track(
     statuses = {case.status for job in done for run in job.runs for case in run.cases}
     broken = any(not error.no_project for job in done for error in job.unbuilt.values())
     if statuses - {"skipped"}:
-        return int("failed" in statuses or broken)
+        return int("failed" in statuses or broken or bool(errors))
     # An old commit that cannot be built is tried again, but must not fail every later run.
     return 2 if statuses or any(span or commit in tips for commit, _, _ in jobs) else 0
 

@@ -1,6 +1,5 @@
 """`flopwatch compare` on a small repository."""
 
-import json
 import signal
 
 import numpy as np
@@ -121,16 +120,11 @@ CHANGING = """
 """
 
 
-def verdicts(repo, *args, status):
-    report = json.loads(repo.flopwatch("compare", *args, "--format", "json", status=status).stdout)
-    return {case["name"]: case for case in report["cases"]}, report
-
-
-def test_every_kind_of_plain_benchmark_without_the_plugin(repo):
+def test_every_kind_of_plain_benchmark_without_the_plugin(repo, verdicts):
     repo.configure(plugins=[])
     repo.write("benchmarks/plain.py", EVERY_KIND)
     repo.commit(TURNS=8)
-    cases, _ = verdicts(repo, "HEAD~", "HEAD", "-b", "^plain", "--threshold", "20%", status=1)
+    cases, _ = verdicts("HEAD~", "HEAD", "-b", "^plain", "--threshold", "20%", status=1)
 
     found = {name.removeprefix("plain."): case["verdict"] for name, case in cases.items()}
     odd = [found.pop(name) for name in list(found) if name.startswith("track_odd_parameter")]
@@ -150,10 +144,11 @@ def test_every_kind_of_plain_benchmark_without_the_plugin(repo):
     assert turns["pairs"] == 6
 
 
-def test_what_breaks_fails_the_gate_and_the_rest_is_still_reported(repo):
+def test_what_breaks_fails_the_gate_and_the_rest_is_still_reported(repo, verdicts):
     repo.write("benchmarks/c.py", CHANGING)
+    repo.commit()
     repo.commit(TURNS=2)
-    cases, _ = verdicts(repo, "HEAD~", "HEAD", "-b", "^c.", status=1)
+    cases, _ = verdicts("HEAD~", "HEAD", "-b", "^c.", status=1)
     assert {name[8:]: (c["verdict"], c["fails_gate"]) for name, c in cases.items()} == {
         "breaks": ("failed", True),
         "crashes": ("failed", True),
@@ -171,14 +166,14 @@ def test_what_breaks_fails_the_gate_and_the_rest_is_still_reported(repo):
     assert markdown.startswith("### Fail: 1 failed, 1 new, 1 same") and r"\<b\>now" in markdown
 
 
-def test_the_working_tree_is_compared_and_left_as_it_is(repo):
+def test_the_working_tree_is_compared_and_left_as_it_is(repo, verdicts):
     repo.set(TURNS=40)
     repo.write("pins.txt", f"numpy=={np.__version__}\nsix==1.16.0\n")
     repo.write("untracked.txt", "new")
     repo.git("add", "pins.txt")
     state = repo.git("status", "--porcelain"), repo.git("for-each-ref"), repo.git("reflog")
 
-    cases, report = verdicts(repo, "HEAD", "--threshold", "0.2", status=1)
+    cases, report = verdicts("HEAD", "--threshold", "0.2", status=1)
 
     assert cases[f"{ADD}('numpy', 'float32', 10)"]["verdict"] == "slower"
     assert cases[f"{ADD}('absent:Device', 'float32', 10)"]["verdict"] == "skipped"
@@ -197,13 +192,6 @@ def test_a_larger_error_is_shown_and_fails_only_beyond_its_tolerance(repo):
     assert "less accurate" in repo.flopwatch("compare", "HEAD", "-b", "error").stdout
     repo.set(OFFSET=1e-3)
     assert "wrong result" in repo.flopwatch("compare", "HEAD", "-b", "error", status=1).stdout
-
-
-def test_what_the_budget_leaves_undecided_does_not_fail_the_gate(repo):
-    noisy = "import random\ndef track_noise():\n    return random.lognormvariate(0, 1)"
-    repo.write("benchmarks/n.py", noisy)
-    cases, report = verdicts(repo, "HEAD", "-b", "noise", "--budget", "3s", status=0)
-    assert cases["n.track_noise"]["verdict"] == "inconclusive" and report["out_of_time"]
 
 
 def test_what_cannot_run_has_status_2(repo):
@@ -244,18 +232,18 @@ def test_no_process_is_left_stopped_or_running(repo, number):
     assert_gone(note.read_text().split())
 
 
-def test_a_new_function_with_its_benchmark_does_not_hide_a_slowdown(repo, tmp_path):
+def test_a_new_function_with_its_benchmark_does_not_hide_a_slowdown(repo, verdicts, tmp_path):
     repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), str(tmp_path / "shallow"))
     repo = Repo(tmp_path / "shallow")
     repo.set(TURNS="300; fresh = int")
     repo.write("benchmarks/fresh.py", "from tiny import fresh\ndef time_it():\n    fresh()")
-    cases, _ = verdicts(repo, "HEAD", "--threshold", "20%", status=1)
+    cases, _ = verdicts("HEAD", "--threshold", "20%", status=1, where=repo)
     assert cases["fresh.time_it"]["verdict"] == "new"
     assert cases[f"{ADD}('numpy', 'float32', 10)"]["verdict"] == "slower"
-    verdicts(repo, "HEAD", "-b", "fresh", status=2)
+    verdicts("HEAD", "-b", "fresh", status=2, where=repo)
 
 
-def test_a_long_hang_fails_and_a_mishap_on_the_base_hides_nothing(repo, tmp_path):
+def test_a_long_hang_fails_and_a_mishap_on_the_base_hides_nothing(repo, verdicts, tmp_path):
     repo.write(
         "benchmarks/odd.py",
         f"""
@@ -282,6 +270,6 @@ def test_a_long_hang_fails_and_a_mishap_on_the_base_hides_nothing(repo, tmp_path
         """,
     )
     repo.commit(TURNS=2)
-    cases, _ = verdicts(repo, "HEAD~", "HEAD", "-b", "^odd", "--budget", "40s", status=1)
+    cases, _ = verdicts("HEAD~", "HEAD", "-b", "^odd", "--budget", "40s", status=1)
     assert [case["verdict"] for case in cases.values()] == ["failed", "slower", "same"]
     assert "failed once on the head" in cases["odd.track_once"]["reason"]

@@ -39,17 +39,17 @@ def test_markdown_fits_a_pull_request_comment(capsys):
     assert len(markdown) < 60_000 and "And 480 more" in markdown
 
 
-def test_a_striking_ratio_and_a_mishap_are_shown_without_a_verdict_of_change(capsys):
+def test_a_provisional_ratio_and_a_mishap_are_shown_without_a_verdict_of_change(capsys):
+    few = {"base": 1e-3, "head": 1.5, "pairs": 1, "may_be_slower": True}
     cases = [
-        CaseVerdict(Case("huge"), "inconclusive", ratio=1500, base=1e-3, head=1.5, pairs=2),
-        CaseVerdict(Case("mild"), "inconclusive", ratio=1.1, base=1.0, head=1.1, pairs=2),
+        CaseVerdict(Case("huge"), "inconclusive", ratio=1500, **few),
+        CaseVerdict(Case("untried"), "inconclusive", may_be_slower=True),
         CaseVerdict(Case("flaky"), "same", "failed once", ratio=1.0, **FIGURES),
     ]
     text = report(capsys, Format.TEXT, cases)
-    assert "1500x" in text and "failed once" in text and "mild" not in text
-    assert "2 cases had too few pairs" in text
-    assert text.startswith("Pass: ")
-    assert report(capsys, Format.TEXT, cases[:2]).startswith("No verdict: 2 inconclusive")
+    assert "1500x" in text and "provisional, from 1 pair" in text and "failed once" in text
+    assert "1 case had no pair" in text and "not ruled out in 2 cases" in text
+    assert text.startswith("No verdict: 2 inconclusive, 1 same")
 
 
 def test_markdown_keeps_the_end_of_a_long_reason(capsys):

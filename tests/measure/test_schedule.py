@@ -6,6 +6,7 @@ import random
 from flopwatch.cases import Case
 from flopwatch.measure.schedule import Schedule, Tally
 from flopwatch.stats import paired
+from flopwatch.stats.turns import Pair
 
 
 def play(costs, changes, budget):
@@ -20,8 +21,8 @@ def play(costs, changes, budget):
             index = int(tally.case.benchmark.rpartition("_")[2])
             spent += costs[index]
             tally.seconds += costs[index]
-            tally.pairs.append((1.0, changes.get(index, 1) * math.exp(noise.gauss(0, 0.03))))
-            tally.done = paired.is_done(tally.ratios, len(costs), 0.02)
+            tally.pairs.append(Pair((1.0, changes.get(index, 1) * math.exp(noise.gauss(0, 0.03)))))
+            tally.done = paired.PairedTest(len(costs), 0.02).is_done(tally.pairs)
     return tallies, sizes
 
 

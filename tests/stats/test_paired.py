@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import mstats
 
 from flopwatch.stats import paired
+from flopwatch.stats.turns import Pair
 
 CASES = 40
 PAIRS = paired.LOOKS[-1]
@@ -41,13 +42,19 @@ NOISES = {
 }
 
 
-def pairs_taken(ratios, threshold=0.02):
-    return next(n for n in paired.LOOKS if paired.is_done(ratios[:n], CASES, threshold))
+def pairs_of(ratios, excess=None):
+    factors = [(1.0, 1.0)] * len(ratios) if excess is None else excess.tolist()
+    return [Pair((1.0, math.exp(r)), f) for r, f in zip(ratios, factors, strict=True)]
 
 
-def decision(ratios, threshold=0.02):
-    taken = ratios[: pairs_taken(ratios, threshold)]
-    return paired.decide(paired.estimate(taken), CASES, threshold)[0]
+def finding(ratios, threshold=0.02, excess=None):
+    test, pairs = paired.PairedTest(CASES, threshold), pairs_of(ratios, excess)
+    taken = next(n for n in paired.LOOKS if test.is_done(pairs[:n]))
+    return test.finding(pairs[:taken]), taken
+
+
+def decision(*args):
+    return finding(*args)[0].decision
 
 
 @pytest.mark.parametrize("noise", NOISES)
@@ -79,7 +86,8 @@ def test_a_change_by_the_threshold_is_seldom_called_the_same(noise, spread):
 
 def test_a_noisy_case_goes_on_only_while_a_verdict_is_in_reach():
     noise = np.random.default_rng(5).normal(size=(200, PAIRS))
-    assert np.median([pairs_taken(0.3 * row) for row in noise]) <= 64
+    assert np.median([finding(2 * row)[1] for row in noise]) <= 64
+    assert np.mean([finding(0.25 * row)[0].may_be_worse for row in noise]) <= 0.1
     assert np.mean([decision(0.05 * row) == "same" for row in noise]) >= 0.9
     assert np.mean([decision(0.05 + 0.1 * row) == "above" for row in noise]) >= 0.9
 
@@ -92,13 +100,44 @@ def test_the_interval_agrees_with_scipy():
     )
 
 
-def test_too_few_pairs_or_a_few_ties_decide_nothing():
+def test_a_few_pairs_show_only_a_large_change_and_a_few_ties_decide_nothing():
     def at_once(ratios):
-        return paired.decide(paired.estimate(ratios), 1, 0.02)[0]
+        return paired.PairedTest(1, 0.02).finding(pairs_of(ratios))
 
-    assert at_once([1.0] * 5) == "inconclusive"
-    assert at_once([-1, -1, *[1] * 10]) == "inconclusive"
-    assert at_once([1.0] * 6) == "above"
+    assert at_once([1.1] * 2).decision == at_once([0.1] * 6).decision == "above"
+    for ratios in ([9.0], [0.2] * 5, [0.0] * 5, [-1, -1, *[1] * 10]):
+        assert at_once(ratios).decision == "inconclusive" and at_once(ratios).may_be_worse
+
+
+def test_a_rate_is_in_doubt_when_it_may_have_fallen():
+    pairs = pairs_of([-0.02, -0.3] * 3)
+    assert paired.PairedTest(CASES, 0.02, rise_is_worse=False).finding(pairs).may_be_worse
+    assert not paired.PairedTest(CASES, 0.02).finding(pairs).may_be_worse
+
+
+def interruptions(rng):
+    """What the machine adds to each side: a little always, and now and then much."""
+    return 1 + rng.exponential(0.02, (PAIRS, 2)) + 0.3 * (rng.random((PAIRS, 2)) < 0.01)
+
+
+@pytest.mark.parametrize("slow_calls", [np.ones(PAIRS), None], ids=["regular", "at random"])
+def test_one_slow_call_in_twenty_is_found_with_the_ratio_of_the_means(slow_calls):
+    rng = np.random.default_rng(6)
+    found = []
+    for _ in range(200):
+        excess = interruptions(rng)
+        excess[:, 1] += 0.2 * (rng.poisson(1, PAIRS) if slow_calls is None else slow_calls)
+        found.append(finding(rng.normal(0, 0.02, PAIRS), 0.02, excess)[0])
+    assert np.mean([each.decision == "above" for each in found]) >= 0.98
+    assert np.median([math.exp(f.interval.centre) for f in found]) == pytest.approx(1.2, abs=0.03)
+
+
+@pytest.mark.parametrize(("ratio", "expected"), [(1.03, "above"), (1, "same")])
+def test_what_the_machine_adds_to_both_sides_changes_no_verdict(ratio, expected):
+    rng = np.random.default_rng(7)
+    draws = (math.log(ratio) + rng.normal(0, 0.015, PAIRS) for _ in range(400))
+    found = [decision(ratios, 0.02, interruptions(rng)) for ratios in draws]
+    assert found.count(expected) >= 0.97 * len(found)
 
 
 def test_one_odd_pair_among_too_few_does_not_make_the_estimate():

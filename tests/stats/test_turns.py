@@ -1,17 +1,27 @@
 import numpy as np
 import pytest
 
-from flopwatch.stats.turns import are_precise, log_ratio, undisturbed
+from flopwatch.stats.turns import Batch, are_precise, log_ratio, summed_up
 
 
-def test_interrupted_and_lucky_batches_hardly_move_the_ratio():
-    turns = [(1.0, 1.1)] * 9 + [(5.0, 1.1), (7.0, 1.1), (1.0, 9.0), (1.0, 1.0)]
-    base, head = undisturbed(turns)
+def pair_of(turns):
+    return summed_up(
+        *([Batch(*np.atleast_1d(x)) for x in side] for side in zip(*turns, strict=True))
+    )
+
+
+def test_interrupted_and_lucky_batches_hardly_move_the_usual_ratio():
+    base, head = pair_of([(1.0, 1.1)] * 9 + [(5.0, 1.1), (7.0, 1.1), (1.0, 9.0), (1.0, 1.0)]).usual
     assert head / base == pytest.approx(1.1, abs=0.02)
 
 
+def test_a_slow_batch_is_a_cost_unless_the_machine_ran_something_else():
+    pair = pair_of([(1.0, 1.0)] * 9 + [((5.0, 0.8), 5.0)])
+    assert [*pair.usual, *pair.excess] == pytest.approx([1, 1, 1, 1.4])
+
+
 def test_one_turn_stands_as_it_is():
-    assert undisturbed([(0.0, -3.0)]) == (0.0, -3.0)
+    assert pair_of([(0.0, -3.0)]) == ((0.0, -3.0), (1.0, 1.0))
 
 
 def test_noisy_batches_take_more_turns_whatever_the_change():

@@ -1,6 +1,8 @@
 """Build a commit on its own pinned libraries, and note why if it cannot be built."""
 
+import json
 import re
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,11 @@ from asv import util
 
 from flopwatch.asv_plugin import invocation
 from flopwatch.asv_plugin.config import settings_of
+from flopwatch.asv_plugin.isolation import CACHES, PLACES
 from flopwatch.asv_plugin.pins import install_pins
+from flopwatch.checkout import check_out, checked_out
 from flopwatch.errors import UserError
+from flopwatch.git import GitError
 
 # asv's own defaults fail once a project has a dependency, and reinstall each one over its pin.
 _BUILD = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
@@ -51,6 +56,16 @@ def init(original: Callable[..., None], env: Any, conf: Any, *args: Any) -> None
     here, repo = Path.cwd().resolve(), Path(conf.repo or ".").resolve()
     env.flopwatch_root = here
     env.flopwatch_subfolder = here.relative_to(repo) if here.is_relative_to(repo) else Path()
+    if env.can_install_project():
+        places = {
+            "tree": str(repo) if conf.repo and repo.is_dir() else None,
+            "checkout": env._build_root,
+            "shared": [
+                str(Path(folder).resolve()) for folder in (conf.benchmark_dir, conf.env_dir)
+            ],
+            "caches": str(Path(env._path, CACHES)),
+        }
+        env._global_env_vars[PLACES] = json.dumps(places)
 
 
 def _last_lines(error: Any) -> str:
@@ -59,7 +74,17 @@ def _last_lines(error: Any) -> str:
 
 
 def checkout_project(original: Callable[..., None], env: Any, repo: Any, commit: str) -> None:
-    original(env, repo, commit)
+    # asv forgets the earlier commit only later, and a checkout can fail half-way.
+    env._set_installed_commit_hash(None)
+    shutil.rmtree(Path(env._path, CACHES), ignore_errors=True)
+    if repo.dvcs == "git":
+        env._set_commit_hash(commit)
+        try:
+            check_out(Path(repo._path), commit, Path(env._build_root))
+        except GitError as error:  # a submodule's commit may yet be pushed
+            raise BuildError(f"cannot check it out: {error}", retry=True) from None
+    else:
+        original(env, repo, commit)
     settings = env.flopwatch_settings
     if settings.requirements is None:
         return
@@ -83,16 +108,28 @@ def install_project(
     command = invocation.current
     if command and (known := command.build_errors.get((env.name, commit))):
         raise known
+    if repo.dvcs == "git" and env.can_install_project():
+        _distrust_other_checkout(env)
     try:
         original(env, conf, repo, commit)
-    except util.ProcessError as error:
-        explained = error if isinstance(error, BuildError) else _explain(env, error)
+    except (util.ProcessError, util.UserError, OSError, ValueError) as error:
+        explained = _explain(env, error)
         if command:
             command.note_build_error(env.name, commit, explained)
         raise explained from None
 
 
+def _distrust_other_checkout(env: Any) -> None:
+    """Stock asv may have left one commit's name on another's files."""
+    if env.installed_commit_hash not in (None, checked_out(Path(env._build_root))):
+        env._set_installed_commit_hash(None)
+
+
 def _explain(env: Any, error: Any) -> BuildError:
+    if isinstance(error, BuildError):
+        return error
+    if not isinstance(error, util.ProcessError):
+        return BuildError(f"{type(error).__name__}: {error}", retry=True)
     source = Path(env._build_root, env._repo_subdir)
     ran_pip = "pip" in error.args or "build" in error.args
     if ran_pip and not any((source / name).exists() for name in ("pyproject.toml", "setup.py")):

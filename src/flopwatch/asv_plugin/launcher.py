@@ -47,6 +47,9 @@ def main() -> None:
     host = json.loads(os.environ["FLOPWATCH_HOST"])
     sys.meta_path.insert(0, HostFinder(host["first"]))
     sys.meta_path.append(HostFinder(host["last"]))
+    from flopwatch.asv_plugin.isolation import isolate
+
+    isolate(f"{folder}/{name}" for name, folder in host["first"].items())
     if sys.argv[1] == "worker":
         gc.disable()  # a fifth of the time to import torch; the server turns it on again
     from asv_runner.benchmarks import peakmem

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from flopwatch.cases import PARAMS_RULE, Case
 from flopwatch.errors import UserError
-from flopwatch.measure.process import KEPT_OUTPUT, Launch, Process
+from flopwatch.measure.process import KEPT_OUTPUT, Launch, Process, heed_refusal
 from flopwatch.progress import notice
 
 LAUNCHER = str(Path(__file__).with_name("launcher.py"))
@@ -23,6 +23,10 @@ _DISCOVERY_TIMEOUT = 600.0
 
 Description = dict[str, Any]
 """A benchmark, as asv describes it in benchmarks.json."""
+
+
+class BrokenSuite(UserError):
+    """The suite cannot be imported."""
 
 
 def _folder_holding(name: str) -> str:
@@ -81,18 +85,20 @@ def run_to_end(launch: Launch, cwd: Path, timeout: float) -> tuple[int | None, s
         in_time = process.wait(timeout)
     finally:
         status = process.kill()
-    return (status if in_time else None), process.take_output()
+    output = process.take_output()
+    heed_refusal(status, output)
+    return (status if in_time else None), output
 
 
 def discover(python: Launch, root: Path) -> list[Description]:
     if not (root / "__init__.py").is_file():
-        raise UserError(f"{root} is not a benchmark suite: it has no __init__.py")
+        raise BrokenSuite(f"{root} is not a benchmark suite: it has no __init__.py")
     with tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
         listing = Path(scratch, "benchmarks.json")
         command = python.with_args("discover", str(root.absolute()), str(listing))
         status, output = run_to_end(command, Path(scratch), _DISCOVERY_TIMEOUT)
         if status != 0:
-            raise UserError(f"cannot import the suite in {root}:\n{output.rstrip()}")
+            raise BrokenSuite(f"cannot import the suite in {root}:\n{output.rstrip()}")
         descriptions: list[Description] = json.loads(listing.read_bytes())
     return descriptions
 
@@ -114,7 +120,7 @@ def cases_of(description: Description, default_timeout: float = 60.0) -> list[Ca
             benchmark=description["name"],
             params=params,
             device=ast.literal_eval(params[0]) if on_device else None,
-            timed=description["type"] == "time",
+            timed="min_run_count" in description,  # a tracked value may claim any `type`
             unit=description["unit"],
             timeout=description.get("timeout") or default_timeout,
             rounds=description.get("rounds", 1),

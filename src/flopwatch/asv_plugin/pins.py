@@ -1,5 +1,6 @@
 """Install the library versions that the commit under test pins."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -8,6 +9,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from flopwatch.asv_plugin.local import libraries_of
 from flopwatch.files import write_atomically
 from flopwatch.machine import cuda_major
 from flopwatch.progress import notice
@@ -32,13 +34,13 @@ def _names(lines: Iterable[str]) -> set[str]:
 
 def install_pins(env: Any, pins: Path, timeout: float) -> None:
     """Bring the environment to `pins`, unless it is there already."""
-    wanted = usable_lines(pins.read_text(encoding="utf-8-sig"), cuda_major())
+    data = pins.read_bytes()
+    wanted = usable_lines(data.decode(json.detect_encoding(data), "replace"), cuda_major())
     done, begun = (Path(env._path, f"flopwatch-pins-{state}.txt") for state in ("done", "begun"))
     text = "".join(f"{line}\n" for line in wanted).encode()
     if done.exists() and done.read_bytes() == text:
         return
     notice(f"Installing the libraries of {pins.name}; the first time can take minutes")
-    env._set_installed_commit_hash(None)
     done.unlink(missing_ok=True)
 
     def pip(*args: str) -> None:
@@ -46,7 +48,9 @@ def install_pins(env: Any, pins: Path, timeout: float) -> None:
         env.run(["-m", "pip", *args], timeout=timeout, cwd=pins.parent, env=variables)
 
     earlier = begun.read_text(encoding="utf-8").splitlines() if begun.exists() else []
-    if dropped := _names(earlier) - _names(wanted):
+    dropped = _names(earlier) - _names(wanted) - {"pip"}
+    # The earlier file may have been no list of packages at all.
+    if dropped := dropped and dropped & libraries_of(env).keys():
         pip("uninstall", "--yes", *sorted(dropped))
     write_atomically(begun, text)
     if wanted:

@@ -4,6 +4,7 @@ import math
 import numbers
 import os
 import pickle
+import statistics
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,8 @@ class PlainTrial:
             raise Skip(str(skip) or "not implemented") from None
         finally:
             self.tear_down()
+        if isinstance(value, dict) and value.keys() >= {"samples", "number"}:
+            value = statistics.median(value["samples"] or [math.nan])
         if value is None:
             raise ValueError("it returned no value")
         if not isinstance(value, numbers.Real) or not math.isfinite(value):

@@ -6,7 +6,7 @@ import tempfile
 import types
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from asv import util
 
@@ -40,20 +40,27 @@ def run_setup_cache(
 ) -> tuple[str | None, str | None]:
     folder = tempfile.mkdtemp()
     args = spawner.benchmark_dir, benchmark_id, params_str
-    if trouble := fill_cache(_python(spawner), args, folder, timeout):
+    if failure := fill_cache(_python(spawner), args, folder, timeout):
         shutil.rmtree(folder, ignore_errors=True)
-        return None, trouble
+        return None, f"{failure.output}\n{failure.reason}"
     return folder, None
 
 
-def fill_cache(python: Launch, args: Sequence[str], folder: str, timeout: float) -> str | None:
-    """Run a `setup_cache` in `folder`. If it fails, return its output, which ends with why."""
+class CacheFailure(NamedTuple):
+    output: str
+    reason: str
+
+
+def fill_cache(
+    python: Launch, args: Sequence[str], folder: str, timeout: float
+) -> CacheFailure | None:
+    """Run a `setup_cache` in `folder`."""
     output, status = _run(python.with_args("setup_cache", *args), folder, timeout)
     if not status:
         return None
     timed_out = status == util.TIMEOUT_RETCODE
     why = describe_timeout(timeout) if timed_out else output.strip().rpartition("\n")[2]
-    return f"{output.strip()}\nsetup_cache failed: {why}"
+    return CacheFailure(output.strip(), f"setup_cache failed: {why}")
 
 
 def _python(spawner: Any) -> Launch:

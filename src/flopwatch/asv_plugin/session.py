@@ -33,13 +33,19 @@ def asv_session(config: Path | None) -> Iterator[tuple[Any, Project]]:
                 plugin_manager.import_plugin(plugin)
             yield conf, project
         except (util.UserError, util.ProcessError, re.error) as error:
-            if isinstance(error.__cause__, KeyboardInterrupt) or str(error) == "Interrupted.":
+            if is_interrupt(error):
                 raise KeyboardInterrupt from None
             raise UserError(str(error)) from None
         finally:
             log.flush()
             root.handlers[:] = handlers
             root.setLevel(level)
+
+
+def is_interrupt(error: BaseException) -> bool:
+    """asv raises an error of its own while it handles Ctrl-C."""
+    earlier = error.__cause__ or error.__context__
+    return isinstance(error, KeyboardInterrupt) or bool(earlier and is_interrupt(earlier))
 
 
 def environments_of(conf: Any) -> list[Any]:

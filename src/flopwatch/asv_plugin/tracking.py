@@ -13,7 +13,7 @@ from asv.repo import NoSuchNameError, get_repo
 
 from flopwatch.asv_plugin.invocation import Invocation
 from flopwatch.asv_plugin.machines import machine_name
-from flopwatch.asv_plugin.session import environments_of
+from flopwatch.asv_plugin.session import environments_of, is_interrupt
 from flopwatch.errors import UserError
 from flopwatch.settings import Project
 
@@ -69,6 +69,8 @@ class Runner:
                 _returns=returns,
             )
         except util.UserError as error:
+            if is_interrupt(error):
+                raise
             # Discovery gives up like this if neither the commit nor a branch can be built.
             command: Invocation | None = returns.get("invocation")
             if (
@@ -76,7 +78,7 @@ class Runner:
                 or error.__cause__
                 or (environments[0], commit) not in command.build_errors
             ):
-                raise
+                raise UserError(str(error)) from error.__cause__
             command.unbuilt = {k: e for k, e in command.build_errors.items() if k[1] == commit}
             return command
         finally:

@@ -10,13 +10,23 @@ from pathlib import Path
 from flopwatch.cases import Case
 from flopwatch.measure.placement import move_in_memory
 from flopwatch.measure.schedule import Schedule, Tally
-from flopwatch.measure.turns import Clock, OutOfTime, Player, Side, take_turns
+from flopwatch.measure.turns import (
+    Clock,
+    Effort,
+    OutOfTime,
+    Player,
+    Side,
+    Turns,
+    take_apart,
+    take_turns,
+)
 from flopwatch.progress import Progress
 from flopwatch.stats.paired import LOOKS
-from flopwatch.stats.turns import Turn, undisturbed
+from flopwatch.stats.turns import summed_up
 
 _LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
-_BASE_MISHAPS = 3
+_MISHAPS = 3
+_CALLS_SHARE = 1 / 24  # of a case's part of the budget, for the calls of one pair
 _PRECISION = 0.75  # of the threshold; a pair has taken turns enough once its error is that small
 _WORTH_A_START = 2  # repeated setups may take this many times as long as the processes' start
 
@@ -37,7 +47,7 @@ class Pairs:
         self._unshared = unshared
         self._is_done = is_done
         self._budget = budget
-        self._precision = _PRECISION * threshold
+        self._effort = Effort(_PRECISION * threshold, _CALLS_SHARE * budget / max(1, len(cases)))
         self._schedule = Schedule(self.tallies, budget, threshold)
         self._clock = Clock(time.monotonic() + budget, max(_LEAST_PATIENCE, budget / 4))
         self._trying = 0.0
@@ -103,16 +113,17 @@ class Pairs:
         took = startup + time.monotonic() - start
         self._trying += 0 if tally.seconds else took
         tally.seconds += took
-        if not self._counts(tally, base, head):
+        if not self._counts(tally, base, head, turns):
             return
-        pair = undisturbed(turns)
-        if tally.case.timed and min(pair) <= 0:
+        pair = summed_up(turns.base, turns.head)
+        if tally.case.timed and min(pair.usual) <= 0:
             tally.note, tally.done = "its timer read zero; give it a longer sample_time", True
         else:
             tally.pairs.append(pair)
+            tally.mishaps = 0
             tally.done = self._is_done(tally)
 
-    def _turns(self, tally: Tally, base: Player, head: Player, until: float) -> list[Turn]:
+    def _turns(self, tally: Tally, base: Player, head: Player, until: float) -> Turns:
         """A device case that is slow to decide is set up again and again, up to `until`.
 
         Where a setup's arrays land can move the time by a tenth, and another setup costs far less
@@ -120,31 +131,53 @@ class Pairs:
         """
         # The first pair may have found its batch while a driver was still compiling.
         known = 0 if tally.case.device and len(tally.pairs) == 1 else tally.number
-        number, turns = take_turns(tally.case, base, head, known, self._precision)
-        tally.number = max(tally.number, number)
+        take = take_apart if tally.apart else take_turns
+        turns = take(tally.case, base, head, known, self._effort)
+        tally.number = max(tally.number, turns.number)
         stubborn = tally.case.device and tally.case.timed and len(tally.pairs) >= LOOKS[0]
         while stubborn and time.monotonic() < until and base.ran and head.ran:
-            turns += take_turns(tally.case, base, head, number, self._precision)[1]
+            more = take(tally.case, base, head, turns.number, self._effort)
+            turns.base += more.base
+            turns.head += more.head
         return turns
 
-    def _counts(self, tally: Tally, base: Player, head: Player) -> bool:
+    def _counts(self, tally: Tally, base: Player, head: Player, turns: Turns) -> bool:
         """Say whether both sides ran. If not, settle what becomes of the case."""
         assert base.outcome and head.outcome
         statuses = base.outcome.status, head.outcome.status
         patience = self._clock.patience
         impatient = patience < tally.case.timeout and max(base.longest, head.longest) >= patience
         if impatient and not (base.ran and base.longest < patience / 3):
-            tally.note, tally.done = "one call takes too much of the budget", True
+            tally.note = "one call takes too much of the budget"
+            tally.done = tally.too_long = True
             return False
-        tally.outcomes = base.outcome, head.outcome
+        earlier, tally.outcomes = tally.outcomes, (base.outcome, head.outcome)
         if base.ran and head.ran:
             return True
-        if "failed" in statuses and not (tally.case.device or tally.alone or impatient):
+        if turns.crowded and tally.case.device and not (tally.apart or impatient):
+            tally.apart = True
+            if base.ran:
+                tally.note = f"failed once on the head, beside the base: {head.outcome.reason}"
+        elif "failed" in statuses and not (tally.case.device or tally.alone or impatient):
             tally.alone = True  # as it would be in asv; what ran before it may be to blame
             if base.ran:
                 tally.note = f"failed once on the head, in a shared process: {head.outcome.reason}"
-        elif tally.pairs and head.ran and tally.base_mishaps < _BASE_MISHAPS:
-            tally.base_mishaps += 1
+        elif self._is_mishap(tally, base, head):
+            tally.mishaps += 1
+            tally.outcomes = earlier  # if time runs out first, nothing is known
         else:
             tally.done = True
+            if tally.pairs and head.lacks_device and base.lacks_device:
+                tally.outcomes, tally.note = earlier, head.outcome.reason
         return False
+
+    def _is_mishap(self, tally: Tally, base: Player, head: Player) -> bool:
+        """Say whether to try again, where one more try may yet give a ratio."""
+        if head.lacks_device or base.lacks_device:
+            opens = tally.pairs or base.ran or head.ran
+            return bool(opens) and tally.mishaps < _MISHAPS
+        assert base.outcome
+        tries = (
+            _MISHAPS if tally.pairs else int(base.outcome.status == "failed" and not tally.alone)
+        )
+        return head.ran and tally.mishaps < tries

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from flopwatch.errors import REFUSED, UserError
 from flopwatch.measure import guardian
 
 KEPT_OUTPUT = 16_000  # bytes; a traceback ends the output, so the end is kept
@@ -112,6 +113,11 @@ class Process:
             self._drain()
             self._pipe.close()
         return self._popen.returncode
+
+
+def heed_refusal(status: int | None, output: str) -> None:
+    if status == REFUSED:
+        raise UserError(output.strip().rpartition("\n")[2] or describe_exit(status))
 
 
 def describe_exit(status: int) -> str:

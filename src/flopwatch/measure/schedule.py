@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from flopwatch.cases import Case
 from flopwatch.records import CaseResult
 from flopwatch.stats.paired import leaning
-from flopwatch.stats.turns import Turn, log_ratio
+from flopwatch.stats.turns import Pair, log_ratio
 
 _USUAL_PAIRS = 12  # what most cases take to be decided
 _SUSPECTS_SHARE = 1 / 40  # of the budget, for one pair
@@ -20,19 +20,27 @@ class Tally:
     """What the pairs so far have found of one case. Each twosome is base, then head."""
 
     case: Case
-    pairs: list[Turn] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
     outcomes: tuple[CaseResult | None, ...] = (None, None)
     number: int = 0
     seconds: float = 0.0
     alone: bool = False
-    base_mishaps: int = 0
+    apart: bool = False
+    """The sides cannot hold its arrays at once, so one finishes before the other begins."""
+    mishaps: int = 0
+    too_long: bool = False
+    """One request took longer than the budget allows."""
     note: str | None = None
     """Why it got no more pairs, or what went wrong once and not again."""
     done: bool = False
 
     @property
     def ratios(self) -> list[float]:
-        return list(map(log_ratio, self.pairs))
+        return [log_ratio(pair.usual) for pair in self.pairs]
+
+    @property
+    def fails_on_both(self) -> bool:
+        return all(outcome and outcome.status == "failed" for outcome in self.outcomes)
 
     @property
     def seconds_a_pair(self) -> float:

@@ -15,10 +15,13 @@ from typing import Any, Protocol
 
 from flopwatch.cases import Case
 from flopwatch.errors import Skip, WrongResult
+from flopwatch.measure.allocator import warm_allocator
+from flopwatch.measure.delay import with_delay
 from flopwatch.measure.layout import lower_on_stack
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.sampling import Trial, collect, warm_up
 from flopwatch.records import CaseResult, Ceilings, DeviceInfo
+from flopwatch.stats.turns import Batch
 
 
 class Suite(Protocol):
@@ -54,6 +57,8 @@ class Server:
 
     def begin(self, case: Case, plan: Plan, number: int) -> int:
         """Set a case up and warm it. Returns the calls per batch, which `number` may dictate."""
+        if case.timed:
+            warm_allocator()
         self._trial = self._suite.load(case, plan, self._device)
         if not gc.isenabled():  # the imports are over, and what they made will stay
             gc.freeze()
@@ -62,9 +67,9 @@ class Server:
         self._number = warm_up(self._trial, number)
         return self._number
 
-    def sample(self, number: int) -> float:
+    def sample(self, number: int) -> Batch:
         assert self._trial
-        return lower_on_stack(partial(self._trial.batch, number))
+        return with_delay(partial(lower_on_stack, partial(self._trial.batch, number)))
 
     def end(self, thorough: bool) -> CaseResult:
         assert self._trial
@@ -76,6 +81,7 @@ class Server:
         trial, self._trial = self._trial, None
         if trial:
             trial.tear_down()
+            warm_allocator()
 
     def measure(self, case: Case, plan: Plan, number: int) -> CaseResult:
         """Take a case through one round."""

@@ -1,9 +1,11 @@
 """One case in one pair of processes: the two sides take samples by turns."""
 
 import contextlib
+import itertools
+import math
 import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,11 +15,12 @@ from flopwatch.measure.plan import Plan
 from flopwatch.measure.process import Launch
 from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
 from flopwatch.records import CaseResult
-from flopwatch.stats.turns import Turn, are_precise
+from flopwatch.stats.turns import Batch, are_precise
 
 # Processes differ too, so beyond these the time is better spent on another pair.
 _TURN_SECONDS = 0.1
 _MOST_TURNS = 32
+_FEWEST_CALLS = 20  # for a slow call that comes now and then to be among them
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ class Player:
     @property
     def ran(self) -> bool:
         return self.outcome is not None and self.outcome.status == "ok"
+
+    @property
+    def lacks_device(self) -> bool:
+        return self._missing is not None
 
     def _start(self, benchmarks: Sequence[str]) -> None:
         self._worker = Worker(self._launch)
@@ -111,24 +118,82 @@ class Player:
         self._worker.close()
 
 
-def take_turns(
-    case: Case, base: Player, head: Player, number: int, precision: float
-) -> tuple[int, list[Turn]]:
-    """Take a case from its setup to its teardown. Return the calls per batch, and the turns.
+@dataclass(frozen=True)
+class Effort:
+    """How far one pair goes: to what error of the ratio, and the most seconds for its calls."""
+
+    precision: float
+    seconds: float
+
+
+@dataclass
+class Turns:
+    """`number` is the calls per batch. `crowded`: one side may have failed for want of room."""
+
+    number: int
+    base: list[Batch] = field(default_factory=list)
+    head: list[Batch] = field(default_factory=list)
+    crowded: bool = False
+
+
+def take_turns(case: Case, base: Player, head: Player, number: int, effort: Effort) -> Turns:
+    """Take a case from its setup to its teardown.
 
     Both sides make the same number of calls, since waking up is part of every batch.
     """
     players = random.sample([base, head], 2)
-    number = min(filter(None, [player.begin(case, number) for player in players]), default=1)
-    turns: list[Turn] = []
-    end = time.monotonic() + _TURN_SECONDS
-    for _ in range(_MOST_TURNS if case.timed else 1):
-        taken = {player: player.ask("sample", number) for player in players}
+    turns = Turns(min(filter(None, [player.begin(case, number) for player in players]), default=1))
+    together = not players[0].outcome
+    for _ in _turn_numbers(case, turns, effort):
+        taken = {player: player.ask("sample", turns.number) for player in players}
         if base.outcome or head.outcome:
             break
-        turns.append((taken[base], taken[head]))
-        if time.monotonic() > end or are_precise(turns, precision):
-            break
+        turns.base.append(taken[base])
+        turns.head.append(taken[head])
+    failed = any(player.outcome and player.outcome.status == "failed" for player in players)
+    turns.crowded = together and failed
     for player in players:
         player.end()
-    return number, turns
+    return turns
+
+
+def take_apart(case: Case, base: Player, head: Player, number: int, effort: Effort) -> Turns:
+    """As `take_turns`, but one side has torn down before the other sets up."""
+    turns = Turns(number)
+    for player, batches in random.sample([(base, turns.base), (head, turns.head)], 2):
+        turns.number = player.begin(case, turns.number) or turns.number
+        for _ in _turn_numbers(case, turns, replace(effort, seconds=effort.seconds / 2)):
+            if not (batch := player.ask("sample", turns.number)):
+                break
+            batches.append(batch)
+        player.end()
+    return turns
+
+
+def _turn_numbers(case: Case, turns: Turns, effort: Effort) -> Iterator[int]:
+    """Go on until the ratio is precise, in whole blocks of calls as far as time allows."""
+    start = time.monotonic()
+    block = math.ceil(_FEWEST_CALLS / max(1, turns.number))
+    for count in itertools.count(1):
+        yield count
+        spent = time.monotonic() - start
+        if not case.timed or spent > max(_TURN_SECONDS, effort.seconds):
+            return
+        if count % block == 0:
+            values = [(a.value, b.value) for a, b in zip(turns.base, turns.head, strict=False)]
+            if (
+                count >= _MOST_TURNS
+                or spent > _TURN_SECONDS
+                or are_precise(values, effort.precision)
+            ):
+                return
+
+
+def outcome_alone(side: Side, case: Case) -> CaseResult:
+    """Run a case once, in a process of its own, to see whether it works."""
+    with contextlib.closing(Player(side, [case], 1, Clock(math.inf, math.inf))) as player:
+        player.await_start()
+        player.ask("sample", player.begin(case, 1))
+        player.end()
+    assert player.outcome
+    return player.outcome

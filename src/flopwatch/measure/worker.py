@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from flopwatch.errors import Skip
-from flopwatch.measure.process import Launch, Process, describe_exit, describe_timeout
+from flopwatch.measure.process import Launch, Process, describe_exit, describe_timeout, heed_refusal
 from flopwatch.records import DeviceInfo
 
 OPEN_TIMEOUT = 120.0  # seconds; the first import of a CUDA library from a cold disk is slow
@@ -79,6 +79,7 @@ class Worker:
     def _fail(self, reason: str, *, quote: bool = False) -> Failure:
         self.close()
         self._last_words = self._process.take_output()
+        heed_refusal(self._process.kill(), self._last_words)
         if quote and (lines := self._last_words.strip().splitlines()):
             reason += f": {lines[-1]}"
         return Failure(reason[:_LONGEST_REASON])

@@ -7,14 +7,13 @@ from typing import get_args
 
 from flopwatch import units
 from flopwatch.report.document import Block, Format, Heading, Table, capped, show
-from flopwatch.stats.paired import LOOKS
+from flopwatch.stats.paired import LOOKS, TOLERATED
 from flopwatch.verdicts import CaseVerdict, Comparison, Verdict
 
 # A comment on GitHub holds 65,536 characters.
 _COMMENT_ROWS = 20
 _COMMENT_CELL = 150
 _COMMENT_REASON = 500
-_STRIKING = 1.5  # a ratio that is worth showing even without an interval
 
 
 def show_comparison(comparison: Comparison, form: Format) -> None:
@@ -27,18 +26,25 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     for each in sorted(comparison.cases, key=lambda c: -abs(math.log(c.ratio or 1))):
         by_verdict[each.verdict].append(each)
     counts = (f"{len(by_verdict[v])} {v}" for v in get_args(Verdict) if by_verdict[v])
-    outcome = ("Pass", "Fail", "Nothing was compared")[comparison.status]
-    decided = any(c.verdict in ("same", "faster") for c in comparison.cases if c.ratio is not None)
-    if not comparison.status and by_verdict["inconclusive"] and not decided:
-        outcome = "No verdict"
+    doubtful = [each for each in by_verdict["inconclusive"] if each.may_be_slower]
+    outcome = ("Pass", "Fail", "No verdict" if doubtful else "Nothing was compared")[
+        comparison.status
+    ]
     yield Heading(f"{outcome}: {', '.join(counts)}")
     head = "the working tree" if comparison.working_tree else comparison.head[:8]
     yield (
         f"From {comparison.base[:8]} to {head} in {comparison.environment}, "
         f"with a threshold of {100 * comparison.threshold:g}%."
-        + " The time budget ran out; --budget gives more."
+        + " The time budget ran out."
         * comparison.out_of_time
     )
+    if doubtful:
+        yield _advice(comparison, len(doubtful))
+    if comparison.left_out:
+        yield (
+            "The working tree's suite ran, and it lacks the head's form of "
+            f"{', '.join(comparison.left_out)}."
+        )[:2000]
     if comparison.libraries:
         changes = (
             f"{name} {old or 'absent'} to {new or 'absent'}"
@@ -48,22 +54,30 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if broken := by_verdict["failed"] + by_verdict["vanished"]:
         yield _reasons(sorted(broken, key=lambda c: not c.fails_gate))
     accuracy_alone = [each for each in by_verdict["same"] if each.accuracy]
-    undecided = [
-        each
-        for each in by_verdict["inconclusive"]
-        if each.pairs >= LOOKS[0] or abs(math.log(each.ratio or 1)) > math.log(_STRIKING)
-    ]
+    undecided = [each for each in by_verdict["inconclusive"] if each.pairs]
+    undecided.sort(key=lambda each: not each.may_be_slower)
     for group in (by_verdict["slower"], by_verdict["faster"], accuracy_alone, undecided):
         if group:
             header = "verdict", "change", "interval", "before", "after", "case"
             yield Table(header, [_row(each) for each in group], right=(1, 3, 4))
-    if early := sum(each.pairs < LOOKS[0] for each in by_verdict["inconclusive"]):
-        yield f"{units.counted(early, 'case')} had too few pairs for an interval."
+    if removed := by_verdict["removed"]:
+        yield Table(("verdict", "case"), [(each.verdict, each.case.name) for each in removed])
+    if untried := sum(not each.pairs for each in by_verdict["inconclusive"]):
+        yield f"{units.counted(untried, 'case')} had no pair."
     explained = ["slower", "faster", "same", "inconclusive", "new"]
-    if comparison.status == 2:
+    if comparison.status == 2 and not doubtful:
         explained.append("skipped")
     if noted := [each for verdict in explained for each in by_verdict[verdict] if each.reason]:
         yield _reasons(noted)
+
+
+def _advice(comparison: Comparison, doubtful: int) -> str:
+    limit = max(TOLERATED, comparison.threshold)
+    text = f"A slowdown of {100 * limit:g}% is not ruled out in {units.counted(doubtful, 'case')}."
+    if (seconds := comparison.needed_budget) is None:
+        return f"{text} More time would not settle that; a quieter machine or benchmark may."
+    budget = f"{math.ceil(seconds / 60)}m" if seconds > 120 else f"{math.ceil(seconds / 5) * 5}s"
+    return f"{text} It would take about --budget {budget}."
 
 
 def _reasons(cases: Sequence[CaseVerdict]) -> Table:
@@ -81,8 +95,10 @@ def _row(each: CaseVerdict) -> tuple[str, ...]:
     verdict: str = each.verdict
     if each.accuracy:
         verdict += f", and {each.accuracy} ({each.base_error:.1e} to {each.head_error:.1e})"
-    interval = "too few pairs" if each.verdict == "inconclusive" and each.pairs < LOOKS[0] else ""
-    if each.low is not None and each.high is not None:
+    interval = ""
+    if each.verdict == "inconclusive" and each.pairs < LOOKS[0]:
+        interval = f"provisional, from {units.counted(each.pairs, 'pair')}"
+    elif each.low is not None and each.high is not None:
         interval = f"{units.change(each.low)} to {units.change(each.high)}"
     before, after = (
         "" if value is None else units.quantity(value, each.case.unit)

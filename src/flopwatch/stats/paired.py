@@ -9,10 +9,14 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
+from flopwatch.stats.turns import Pair, Turn, log_ratio
+
 RISK = 0.05
 """The most that the chance of any false alarm may be, over all cases and looks."""
 LOOKS = (6, 8, 10, 12, 14, 17, 22, 27, 34, 42, 52, 64, 80, 100, 125, 155, 190, 240)
 """The numbers of pairs at which a case may be decided."""
+TOLERATED = 0.10
+"""The change that must be ruled out where the threshold cannot be."""
 _TRIM = 0.2
 # If processes have two speeds, most of a few pairs often agree by chance, and trimming would then
 # remove just those that show the doubt.
@@ -20,6 +24,10 @@ _FEWEST_TO_TRIM = 12
 # Found by simulation: over all the looks, a case that has changed by the threshold is then called
 # "same" less often than RISK. The looks share most of their data, so dividing would waste pairs.
 _SAME_LEVEL = 0.01
+# A few pairs say little of their own spread. They are pooled with four imagined ones that differ
+# as much as the least steady processes do.
+_PRIOR_PAIRS, _PRIOR_SPREAD = 4, 0.2
+_EXCESS_LEVEL = 0.05
 _FEWEST_TO_GIVE_UP = 52
 _MOVES = (-0.75, 0, 0.75)  # in standard errors
 
@@ -47,6 +55,23 @@ class Estimate:
         half = float(stdtrit(self.freedom, 1 - level / 2)) * self.error
         return Interval(self.centre, self.centre - half, self.centre + half)
 
+    def grown(self, growth: float) -> "Estimate":
+        """What `growth` times as many pairs would find, if the estimate and the spread stayed."""
+        return Estimate(self.centre, self.error / math.sqrt(growth), self.freedom * growth)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The decision rests on `interval`, which counts the slow calls if `with_excess`.
+
+    `may_be_worse` says that a change of TOLERATED for the worse is not ruled out.
+    """
+
+    decision: Decision
+    interval: Interval
+    with_excess: bool
+    may_be_worse: bool
+
 
 def _trimmed(ratios: Sequence[float]) -> list[float]:
     cut = int(_TRIM * len(ratios))
@@ -63,7 +88,10 @@ def estimate(ratios: Sequence[float]) -> Estimate:
     """Return the trimmed mean, which outliers do not move, with Tukey and McLaughlin's error."""
     values, count = np.array(ratios), len(ratios)
     if count < LOOKS[0]:
-        return Estimate(statistics.median(ratios), math.inf, 1)
+        freedom = _PRIOR_PAIRS + count - 1
+        variance = (_PRIOR_PAIRS * _PRIOR_SPREAD**2 + count * values.var()) / freedom
+        error = math.sqrt(variance / count) if count > 1 else math.inf
+        return Estimate(statistics.median(ratios), error, freedom)
     kept = _trimmed(ratios) if count >= _FEWEST_TO_TRIM else sorted(ratios)
     # Among discrete values all the kept ones may tie, and that is no proof of certainty.
     spread = np.clip(values, kept[0], kept[-1]) if kept[0] < kept[-1] else values
@@ -71,38 +99,90 @@ def estimate(ratios: Sequence[float]) -> Estimate:
     return Estimate(statistics.fmean(kept), error, len(kept) - 1)
 
 
-def decide(found: Estimate, cases: int, threshold: float) -> tuple[Decision, Interval]:
-    """Return the decision, and the interval that it rests on.
+def estimate_excess(excess: Sequence[Turn]) -> Estimate:
+    """Return what slow calls add to the log-ratio. Nothing is trimmed, since they may be rare."""
+    factors = np.array(excess)
+    base, head = means = factors.mean(axis=0)
+    influence = np.diff(factors / means)
+    freedom = max(1, len(excess) - 1)
+    return Estimate(math.log(head / base), math.sqrt(influence.var() / freedom), freedom)
 
-    `threshold` is the smallest change that matters, such as 0.02. An alarm takes an interval that
-    is corrected for the looks and the cases. "same" is no alarm: its risk is that of missing this
-    one case's change, so its interval is corrected for the looks alone.
+
+@dataclass(frozen=True)
+class PairedTest:
+    """`threshold` is the smallest change that matters, such as 0.02.
+
+    `cases` share the risk of a false alarm, and `rise_is_worse` is false for a rate.
     """
-    upper, lower = math.log1p(threshold), math.log1p(-threshold)
-    looks = len(LOOKS) + 1  # there is one more if time runs out
-    wide = found.interval(RISK / looks / cases)
-    if wide.low > 0 and wide.centre > upper:
-        return "above", wide
-    if wide.high < 0 and wide.centre < lower:
-        return "below", wide
-    narrow = found.interval(_SAME_LEVEL)
-    if lower <= narrow.low and narrow.high <= upper:
-        return "same", narrow
-    return "inconclusive", wide
+
+    cases: int
+    threshold: float
+    rise_is_worse: bool = True
+
+    def finding(self, pairs: Sequence[Pair]) -> Finding:
+        return self._decide(*_estimates(pairs))
+
+    def _decide(self, usual: Estimate, excess: Estimate) -> Finding:
+        """The machine adds to both sides' excess. It counts in the ratio once it differs.
+
+        An alarm takes an interval that is corrected for the looks and the cases. Any other verdict
+        risks missing this one case's change, so its interval is corrected for the looks alone.
+        """
+        upper, lower = math.log1p(self.threshold), math.log1p(-self.threshold)
+        # Welch and Satterthwaite's degrees of freedom for a sum.
+        error = math.hypot(usual.error, excess.error)
+        parts = [
+            (e.error / error) ** 4 / e.freedom for e in (usual, excess) if 0 < error < math.inf
+        ]
+        mean = Estimate(usual.centre + excess.centre, error, 1 / sum(parts) if parts else 1)
+        shown = excess.interval(_EXCESS_LEVEL)
+        uneven = shown.low * shown.high > 0 and abs(shown.centre) > upper / 4
+        found = mean if uneven else usual
+
+        bounds, limit = mean.interval(_SAME_LEVEL), max(TOLERATED, self.threshold)
+        may_rise, may_fall = bounds.high > math.log1p(limit), bounds.low < math.log1p(-limit)
+        may_be_worse = may_rise if self.rise_is_worse else may_fall
+        looks = len(LOOKS) + 1  # there is one more if time runs out
+        wide, narrow = found.interval(RISK / looks / self.cases), found.interval(_SAME_LEVEL)
+        if wide.low > 0 and wide.centre > upper and (self.rise_is_worse or not may_be_worse):
+            return Finding("above", wide, uneven, may_be_worse)
+        if wide.high < 0 and wide.centre < lower and not (self.rise_is_worse and may_be_worse):
+            return Finding("below", wide, uneven, may_be_worse)
+        if lower <= narrow.low and narrow.high <= upper and not (may_rise or may_fall):
+            return Finding("same", narrow, uneven, False)
+        return Finding("inconclusive", bounds, True, may_be_worse)
+
+    def is_done(self, pairs: Sequence[Pair]) -> bool:
+        """Say whether sampling stops: at a look that decides, or if no later one is likely to."""
+        count = len(pairs)
+        if count not in LOOKS:
+            return False
+        usual, excess = _estimates(pairs)
+        now = self._decide(usual, excess)
+        if count == LOOKS[-1] or now.decision != "inconclusive":
+            return True
+        if count < _FEWEST_TO_GIVE_UP:
+            return False
+        # What the last look would find if the estimate moved a little.
+        last, rest = (each.grown(LOOKS[-1] / count) for each in (usual, excess))
+        moved = (replace(last, centre=last.centre + step * usual.error) for step in _MOVES)
+        outlooks = [self._decide(each, rest) for each in moved]
+        if now.may_be_worse and self.pairs_needed(pairs):
+            return False
+        return all(outlook.decision == "inconclusive" for outlook in outlooks)
+
+    def pairs_needed(self, pairs: Sequence[Pair]) -> int | None:
+        """Return the look that is likely to pass or fail the gate, if there is one."""
+        if len(pairs) < LOOKS[0]:
+            return LOOKS[1]
+        estimates = _estimates(pairs)
+        for look in (look for look in LOOKS if look > len(pairs)):
+            outlook = self._decide(*(each.grown(look / len(pairs)) for each in estimates))
+            if outlook.decision != "inconclusive" or not outlook.may_be_worse:
+                return look
+        return None
 
 
-def is_done(ratios: Sequence[float], cases: int, threshold: float) -> bool:
-    """Say whether sampling stops: at a look that decides, or if no later one is likely to."""
-    count = len(ratios)
-    if count not in LOOKS:
-        return False
-    found = estimate(ratios)
-    if count == LOOKS[-1] or decide(found, cases, threshold)[0] != "inconclusive":
-        return True
-    if count < _FEWEST_TO_GIVE_UP:
-        return False
-    # What the last look would find if the spread stayed, and the estimate moved a little.
-    growth = LOOKS[-1] / count
-    last = Estimate(found.centre, found.error / math.sqrt(growth), found.freedom * growth)
-    outlooks = (replace(last, centre=last.centre + step * found.error) for step in _MOVES)
-    return all(decide(each, cases, threshold)[0] == "inconclusive" for each in outlooks)
+def _estimates(pairs: Sequence[Pair]) -> tuple[Estimate, Estimate]:
+    usual, excess = zip(*pairs, strict=True)
+    return estimate(list(map(log_ratio, usual))), estimate_excess(excess)

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
+from typing import NamedTuple
 
 Turn = tuple[float, float]
 """The base's value, and the head's."""
@@ -10,6 +11,20 @@ Turn = tuple[float, float]
 _FEWEST = 5
 # The standard error of a median, in median absolute deviations of normal data, times the root of n.
 _MEDIAN_ERROR = 1.86
+
+
+class Batch(NamedTuple):
+    """`delay` is the share of its time in which the machine ran something else."""
+
+    value: float
+    delay: float = 0.0
+
+
+class Pair(NamedTuple):
+    """Each side's mean cost of a call is its `usual` one times its `excess`."""
+
+    usual: Turn
+    excess: Turn = (1.0, 1.0)
 
 
 def log_ratio(turn: Turn) -> float:
@@ -20,15 +35,20 @@ def log_ratio(turn: Turn) -> float:
     return 2 * (head - base) / (abs(head) + abs(base)) if head != base else 0.0
 
 
-def undisturbed(turns: Sequence[Turn]) -> Turn:
-    """Return the mean of each side's faster half.
+def summed_up(base: Sequence[Batch], head: Sequence[Batch]) -> Pair:
+    usual, excess = zip(_cost(base), _cost(head), strict=True)
+    return Pair(usual, excess)
 
-    Interrupts and the scheduler only ever add time, and touch a third of all batches. The fastest
-    batch alone would be a lucky one wherever threads hand work to each other.
+
+def _cost(batches: Sequence[Batch]) -> tuple[float, float]:
+    """Return the mean of the faster half, and the mean of all over that.
+
+    Interrupts only ever add time, and touch a third of all batches, so the faster half is far
+    steadier. The fastest batch alone would be a lucky one wherever threads hand work to each other.
     """
-    half = (len(turns) + 1) // 2
-    base, head = (statistics.fmean(sorted(side)[:half]) for side in zip(*turns, strict=True))
-    return base, head
+    usual = statistics.fmean(sorted(batch.value for batch in batches)[: (len(batches) + 1) // 2])
+    own = (max(value * (1 - delay), min(value, usual)) for value, delay in batches)
+    return usual, statistics.fmean(own) / usual if usual > 0 else 1.0
 
 
 def are_precise(turns: Sequence[Turn], error: float) -> bool:
