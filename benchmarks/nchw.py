@@ -10,7 +10,8 @@ from ._subject import bind
 
 Shape = tuple[int, ...]
 SHAPES = [(1, 7, 137, 199), (3, 40, 221, 193)]
-IN_SCALE, IN_ZERO, OUT_SCALE, OUT_ZERO = 0.1, 10, 0.15, 15
+# A difference spans 170 levels either way, so a zero point in the middle reaches both clamps.
+IN_SCALE, IN_ZERO, OUT_SCALE, OUT_ZERO = 0.1, 10, 0.15, 128
 
 
 class Subtract(DeviceBenchmark):
@@ -40,7 +41,7 @@ class Subtract(DeviceBenchmark):
 
 
 class QuantizedSubtract(Subtract):
-    version = "1"
+    version = "2"
     params = (DEVICES, ["uint8"], SHAPES)
     track_error = error_tracker(params, size=SHAPES[0])
     function = "quantized_sub"

@@ -1,9 +1,11 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support import suite
 
+from benchmarks.nchw import QuantizedSubtract
 from flopwatch.asv_plugin.local import local_suite
 from flopwatch.bundled import bundled
 from flopwatch.cases import select
@@ -59,6 +61,13 @@ def test_a_missing_dtype_and_a_size_beyond_memory_are_skips(run):
     assert run("right", dtype="float64").reason == "delayed has no float64"
     huge = run("right", size=str(10**15))
     assert huge.status == "skipped" and "too little memory" in huge.reason
+
+
+def test_the_built_in_quantized_inputs_reach_both_clamps():
+    benchmark = QuantizedSubtract()
+    benchmark.a, benchmark.b = np.mgrid[:256, :256].astype(np.uint8)
+    counts = np.bincount(benchmark.reference().values.ravel(), minlength=256)
+    assert min(counts[0], counts[255]) > 2 * counts[1:255].max()
 
 
 def test_the_built_in_suite_runs_and_is_right():
