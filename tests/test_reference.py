@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 from flopwatch.errors import WrongResult
-from flopwatch.reference import Reference, check, poison
+from flopwatch.reference import Reference, poison
+from flopwatch.reference import check as check_all
+
+
+def check(output, reference):
+    return check_all(output, [reference])
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "uint8", "int32"])

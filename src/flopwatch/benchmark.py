@@ -2,17 +2,22 @@
 
 import math
 import os
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from flopwatch.arrays import HostArray, Shape, aligned, aligned_empty
 from flopwatch.cases import ERROR_UNIT, PARAMS_RULE
-from flopwatch.devices.base import Device
-from flopwatch.errors import Skip, WrongResult
+from flopwatch.devices.base import Call, Device
+from flopwatch.errors import Skip
+from flopwatch.operands import Output
 from flopwatch.records import Work
-from flopwatch.reference import Accuracy, Reference, check, fingerprint, poison
+from flopwatch.reference import Accuracy, poison
+from flopwatch.result_check import Expected, ResultCheck
 
 METHOD_VERSION = 1
 """Part of every benchmark's version. Raise it when a change here would move measured times."""
@@ -82,22 +87,31 @@ class DeviceBenchmark:
     def teardown(self, *params: Any) -> None:
         """Free anything that is not an attribute. Attributes are dropped afterwards."""
 
-    def reference(self) -> HostArray | Reference | list[Reference]:
-        """Return what the output must be. It runs after the timing."""
+    def reference(self) -> Expected:
+        """Return what the output must be; for several, a list. It runs after the timing."""
         raise TypeError(f"{type(self).__name__} needs a reference method to check its output")
 
     def facts(self, output: HostArray) -> dict[str, float]:
-        """Derive further figures from the checked output, for the run log."""
+        """Derive further figures from the last checked output, for the run log."""
         return {}
 
     def random(self, shape: Shape, *, normal: bool = False) -> HostArray:
-        """Return a host array: floats with mean 0 and variance 1, or integers of the full range."""
+        """Return a host array: floats with mean 0 and variance 1, or integers of full range."""
         array = aligned_empty(shape, self.dtype)
-        if self.dtype.kind in "iu":
-            limits = np.iinfo(self.dtype)
-            array[...] = self.rng.integers(limits.min, limits.max, shape, self.dtype, endpoint=True)
-            return array
-        draw = array if self.dtype.itemsize >= 4 else np.empty(shape, np.float32)
+        self._result_check.add_host_array(array)
+        if self.dtype.kind in "biu":
+            limits = None if self.dtype.kind == "b" else np.iinfo(self.dtype)
+            low, high = (limits.min, limits.max) if limits else (0, 1)
+            array[...] = self.rng.integers(low, high, shape, self.dtype, endpoint=True)
+        elif self.dtype.kind == "c":
+            self._draw(array.reshape(-1).view(array.real.dtype), normal)
+            array *= math.sqrt(0.5)
+        else:
+            self._draw(array, normal)
+        return array
+
+    def _draw(self, array: HostArray, normal: bool) -> None:
+        draw = array if array.itemsize in (4, 8) else np.empty(array.shape, np.float32)
         if normal:
             self.rng.standard_normal(dtype=draw.dtype, out=draw)
         else:
@@ -106,33 +120,31 @@ class DeviceBenchmark:
             draw *= math.sqrt(12)
         if draw is not array:
             array[...] = draw
-        return array
 
     def upload(self, host: HostArray) -> Any:
-        """Return the array on the device, in its library's own type."""
+        """Return an input, or scratch, on the device, in its library's own type."""
+        array = self._to_device(host)
+        self._result_check.add_upload(host, array)
+        return array
+
+    def _to_device(self, host: HostArray) -> Any:
         limit = self.device.info.largest_array
         if limit is not None and host.nbytes > limit:
             raise Skip(f"needs an array of {host.nbytes:,} bytes; the device allows {limit:,}")
-        self._uploaded.append(host)
         return self.device.upload(aligned(host))
 
-    def output(self, shape: Shape, *, on_host: bool = False) -> Any:
-        """Allocate the array that the timed call writes, and that is checked afterwards."""
-        host = self._blank = poison(aligned_empty(shape, self.dtype))
-        self._read: Callable[[], HostArray]
-        self._write: Callable[[HostArray], None]
-        if on_host:
-            self._read = lambda: host
-            self._write = lambda values: np.copyto(host, values)
-            return host
-        array, device = self.upload(host), self.device
-        self._uploaded.pop()
-        self._read = device.reader(array)
-        self._write = lambda values: device.write(array, values)
-        return array
+    def output(self, shape: Shape, *, dtype: DTypeLike | None = None, on_host: bool = False) -> Any:
+        """Allocate an array that the timed call writes, and that is checked afterwards."""
+        host = poison(aligned_empty(shape, self.dtype if dtype is None else dtype))
+        array = None if on_host else self._to_device(host)
+        output, outputs = Output(self.device, host, array), self._result_check.outputs
+        outputs.append(output)
+        # `read_back` is timed, so a single output is read with no loop around it.
+        self._read: Call = (lambda: [o.read() for o in outputs]) if outputs[1:] else output.read
+        return host if on_host else array
 
     def read_back(self, started: T) -> T:
-        """Bring the output to host memory. Wrap the call that starts the work in it."""
+        """Bring the outputs to host memory. Wrap the call that starts the work in it."""
         self._read()
         return started
 
@@ -144,33 +156,15 @@ class DeviceBenchmark:
         self.size = params[2]
         self.operation = operation
         self.rng = np.random.default_rng(0)
-        self._uploaded: list[HostArray] = []
-
-    def _seal(self) -> None:
-        """A CPU library works on the host's arrays themselves, which the reference reads later."""
-        self._fingerprints = list(map(fingerprint, self._uploaded))
+        self._result_check = ResultCheck(device, type(self).__name__)
 
     @classmethod
     def _operations(cls) -> list[str]:
         names = (name for name in dir(cls) if name.startswith("time_"))
         return [name.removeprefix("time_") for name in names if callable(getattr(cls, name))]
 
-    def _poison(self) -> None:
-        if not hasattr(self, "_write"):
-            raise TypeError(f"{type(self).__name__}.setup must allocate with self.output(shape)")
-        self.device.wait()
-        self._write(poison(self._blank))
-        self.device.wait()
-
-    def _check(self) -> tuple[Accuracy, HostArray]:
-        self.device.wait()
-        output = self._read()
-        if self._fingerprints != list(map(fingerprint, self._uploaded)):
-            raise WrongResult("wrong result: the operation changed one of its inputs")
-        declared = self.reference()
-        if not isinstance(declared, list):
-            declared = [declared if isinstance(declared, Reference) else Reference(declared)]
-        return max((check(output, each) for each in declared), key=lambda a: a.error), output
+    def _verify(self, call: Call, seconds: float) -> tuple[Accuracy, HostArray]:
+        return self._result_check.verify(self.reference, call, seconds, int(self.work().flops))
 
 
 def error_tracker(params: Sequence[Sequence[object]], size: object) -> Callable[..., float]:
@@ -182,10 +176,12 @@ def error_tracker(params: Sequence[Sequence[object]], size: object) -> Callable[
             self.teardown(*case)
             self._attach(self.device, case, operation)
             self.setup(*case)
-            self._seal()
-            self._poison()
-            getattr(self, f"time_{operation}")(*case)
-            errors.append(self._check()[0].error)
+            call = partial(getattr(self, f"time_{operation}"), *case)
+            self._result_check.seal()
+            self._result_check.poison()
+            start = time.perf_counter()
+            self._result_check.first_call(call)
+            errors.append(self._verify(call, time.perf_counter() - start)[0].error)
         return max(errors)
 
     vars(track_error).update(params=[*params[:2], [size], *params[3:]], unit=ERROR_UNIT)

@@ -22,7 +22,7 @@ every_device = pytest.mark.parametrize("name", ALL_DEVICES)
 @pytest.mark.parametrize("shape", [(1,), (3, 5, 7), (1025,)])
 def test_values_go_there_and_back(name, dtype, shape):
     device = require_device(name, dtype)
-    first, second = np.random.default_rng(0).uniform(0, 255, (2, *shape)).astype(dtype)
+    first, second = np.random.default_rng(0).uniform(0, 127, (2, *shape)).astype(dtype)
     array = device.upload(first.copy())
     read = device.reader(array)
     np.testing.assert_array_equal(read(), first, strict=True)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar, Generic, TypeVar
 
 from flopwatch.arrays import HostArray
@@ -12,7 +13,10 @@ Call = Callable[[], object]
 Reading = Callable[[], float | None]
 
 BLOCK = 4096
-DTYPES = ("float16", "float32", "float64", "uint8")
+DTYPES = (
+    *("float16", "float32", "float64", "complex64", "complex128", "bool"),
+    *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+)
 
 
 def busy_seconds(spans: Iterable[tuple[int, int]], nanoseconds: float = 1.0) -> float | None:
@@ -54,6 +58,14 @@ class Device(ABC, Generic[Array]):
     def wait(self) -> None:
         """Return when all work on the device has finished."""
 
+    def follow(self, call: Call) -> None:
+        """Make a case's first call. If what it returns names other work, `wait` covers that too."""
+        call()
+
+    def hold_unawaited(self, call: Call, seconds: float) -> AbstractContextManager[None]:
+        """Delay what `call` starts where `wait` does not look, so that it cannot end in time."""
+        return nullcontext()
+
     def clock(self, call: Call, number: int) -> Reading | None:
         """Start `number` calls under the device's own clock, and do not wait for them.
 
@@ -67,7 +79,7 @@ class Device(ABC, Generic[Array]):
         return None
 
     def release(self) -> None:
-        """Give back the memory of arrays that are no longer referenced."""
+        """End a case, and give back the memory of arrays that are no longer referenced."""
 
 
 class Gauged(Device[Array]):

@@ -3,7 +3,8 @@
 import functools
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from importlib.resources import files
 from typing import Any
 
@@ -12,12 +13,13 @@ import numpy as np
 from flopwatch.arrays import HostArray, aligned, aligned_empty
 from flopwatch.devices.base import DTYPES, Call, Gauged, Reading, busy_seconds
 from flopwatch.devices.nvidia import Monitor
+from flopwatch.devices.opencl_queues import held, reachable_queues
 from flopwatch.devices.opening import load, summary, variables
 from flopwatch.errors import Skip
 from flopwatch.machine import last_level_caches, total_memory
 from flopwatch.records import DeviceInfo, GpuClocks
 
-_EXTENSIONS = {"float16": "cl_khr_fp16", "float64": "cl_khr_fp64"}
+_EXTENSIONS = {"float16": "cl_khr_fp16", "float64": "cl_khr_fp64", "complex128": "cl_khr_fp64"}
 _TYPES = {"float16": "half", "float32": "float", "float64": "double"}
 _CHAINS = 12
 
@@ -59,6 +61,8 @@ class OpenCL(Gauged[Any]):
         self._device = device = _choose(cl)
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self.queue = cl.CommandQueue(cl.Context([device]), properties=profiling)
+        self._followed: list[Any] = []
+        self._reachable = functools.cache(functools.partial(reachable_queues, cl))
         self._program = functools.cache(self._build)
         self._monitor = _monitor(device)
         software = bool(device.type & cl.device_type.CPU)
@@ -95,15 +99,39 @@ class OpenCL(Gauged[Any]):
     def reader(self, array: Any) -> Callable[[], HostArray]:
         host = aligned_empty(array.shape, array.dtype)
         copy, queue, buffer = self._cl.enqueue_copy, self.queue, array.data
+        followed = self._followed
 
         def read() -> HostArray:
+            for other in followed:
+                other.finish()
             copy(queue, host, buffer)
             return host
 
         return read
 
     def wait(self) -> None:
+        for queue in self._followed:
+            queue.finish()
         self.queue.finish()
+
+    def follow(self, call: Call) -> None:
+        returned = call()
+        events = returned if isinstance(returned, list | tuple) else [returned]
+        queues = {event.command_queue for event in events if isinstance(event, self._cl.Event)}
+        if own := self._unawaited(queue for queue in queues if queue is not None):
+            # Later calls may take turns on several queues.
+            self._followed += self._unawaited({*own, *self._reachable(call)})
+
+    def hold_unawaited(self, call: Call, seconds: float) -> AbstractContextManager[None]:
+        queues = self._unawaited(self._reachable(call))
+        return held(self._cl, queues, seconds) if queues else nullcontext()
+
+    def _unawaited(self, queues: Iterable[Any]) -> list[Any]:
+        return [queue for queue in queues if queue not in (self.queue, *self._followed)]
+
+    def release(self) -> None:
+        self._followed.clear()
+        self._reachable.cache_clear()
 
     def clock(self, call: Call, number: int) -> Reading | None:
         if self._device.platform.name == "Apple":  # Its events do not count in nanoseconds.
@@ -114,7 +142,10 @@ class OpenCL(Gauged[Any]):
             if not all(isinstance(event, self._cl.Event) for event in events):
                 return None
             self.wait()
-            return busy_seconds((event.profile.start, event.profile.end) for event in events)
+            try:
+                return busy_seconds((event.profile.start, event.profile.end) for event in events)
+            except self._cl.Error:  # A benchmark's own queue may keep no times.
+                return None
 
         return seconds
 

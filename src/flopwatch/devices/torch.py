@@ -35,11 +35,12 @@ class _Torch(ArrayLibrary[Any]):
         return self.module.from_numpy(aligned(host)).to(self.place)
 
     def write(self, array: Any, host: HostArray) -> None:
-        array.copy_(self.module.from_numpy(aligned(host)))
+        array.detach().copy_(self.module.from_numpy(aligned(host)))
 
     def reader(self, array: Any) -> Callable[[], HostArray]:
         host = aligned_empty(tuple(array.shape), str(array.dtype).removeprefix("torch."))
         copy = self.module.from_numpy(host).copy_
+        array = array.detach()
 
         def read() -> HostArray:
             copy(array)
@@ -73,7 +74,7 @@ class TorchCpu(_Torch):
         )
 
     def reader(self, array: Any) -> Callable[[], HostArray]:
-        host: HostArray = array.numpy()
+        host: HostArray = array.detach().numpy()
         return lambda: host
 
     def wait(self) -> None:
@@ -167,7 +168,7 @@ class TorchMps(_Torch):
             model=torch.backends.mps.get_name(),
             driver=describe_system(),
             memory=torch.mps.recommended_max_memory(),
-            dtypes=tuple(dtype for dtype in DTYPES if dtype != "float64"),
+            dtypes=tuple(dtype for dtype in DTYPES if dtype not in ("float64", "complex128")),
             libraries=self._libraries,
             settings={
                 "fast_math": "off",

@@ -20,7 +20,14 @@ from flopwatch.errors import Skip
 from flopwatch.machine import last_level_caches, total_memory
 from flopwatch.records import DeviceInfo, GpuClocks
 
-_FEATURES = {"float16": "shader-f16", "float64": "shader-f64"}
+# A shader takes narrower integers out of words, and complex numbers as pairs.
+_FEATURES = {
+    "float16": "shader-f16",
+    "float64": "shader-f64",
+    "complex128": "shader-f64",
+    "int64": "shader-int64",
+    "uint64": "shader-int64",
+}
 _SCALARS = {
     "float16": "enable f16; alias Scalar = f16;",
     "float32": "alias Scalar = f32;",

@@ -4,6 +4,7 @@ The rule looks only at declared work and total memory. If it looked at a measure
 memory, a regression could turn into a skip.
 """
 
+from flopwatch.devices.base import DTYPES
 from flopwatch.errors import Skip
 from flopwatch.machine import total_memory
 from flopwatch.records import DeviceInfo, Work
@@ -22,6 +23,8 @@ _USABLE = 0.8
 def admit(device: DeviceInfo, dtype: str, work: Work, *, unlimited: bool) -> None:
     """Raise Skip, before anything is allocated, if the case is not for this device."""
     if dtype not in device.dtypes:
+        if dtype not in DTYPES:
+            raise Skip(f"flopwatch does not support {dtype}")
         raise Skip(f"{device.name} has no {dtype}")
     needs = [(work.bytes * (_HOST_COPIES + (not device.gpu)), total_memory(), "the machine")]
     if device.gpu and device.memory:

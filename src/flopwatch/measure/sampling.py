@@ -3,7 +3,7 @@
 import math
 import time
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from flopwatch.records import CaseResult
 
@@ -43,11 +43,23 @@ class Trial(Protocol):
     def tear_down(self) -> None: ...
 
 
+@runtime_checkable
+class Probed(Protocol):
+    """A trial whose check has costly parts, which need to run only once for a case."""
+
+    def skip_probes(self) -> None: ...
+
+
 def warm_up(trial: Trial, number: int) -> int:
-    """Run the case until it is warm, and return the calls per batch, unless `number` gives it."""
+    """Run the case until it is warm, and return the calls per batch, unless `number` gives it.
+
+    A `number` also says that the case has passed its whole check before.
+    """
     pace = trial.pace
     if not trial.timed:
         return 1
+    if number and isinstance(trial, Probed):
+        trial.skip_probes()
     number = number or pace.number
     # The first call compiles kernels and touches pages, so it says nothing of the others.
     trial.batch(number or 1)

@@ -52,6 +52,9 @@ class DeviceTrial:
         self._needs_teardown = False
         self._clear: Callable[[], object] = lambda: None
         self._cpu: list[float] = []
+        self._call = partial(subject.method, *subject.args)
+        self._called = False
+        self._fastest = math.inf
         # The method and its arguments are locals of timeit's loop, with no wrapper between.
         names = "".join(f"arg{i}, " for i in range(len(subject.args)))
         self._timer = timeit.Timer(
@@ -76,9 +79,11 @@ class DeviceTrial:
         for setup in subject.setups:
             setup(*subject.args)
         self._needs_teardown = True
-        benchmark._seal()
         if self._plan.cold:
             self._clear = cache_clearer(self._device)
+
+    def skip_probes(self) -> None:
+        self._subject.benchmark._result_check.probing = False
 
     def batch(self, number: int) -> float:
         if not self.timed:
@@ -86,16 +91,29 @@ class DeviceTrial:
             if not math.isfinite(value):
                 raise WrongResult(f"the tracked value is {value}")
             return value
+        if not self._called:
+            return self._first_batch(number)
         self._clear()
         self._device.wait()
         start = time.process_time()
         took = self._timer.timeit(number)
         self._cpu.append((time.process_time() - start) / number)
+        self._fastest = min(self._fastest, took / number)
         return took / number
+
+    def _first_batch(self, number: int) -> float:
+        """It never counts, so the check can look at what a call returns and changes."""
+        self._called = True
+        check = self._subject.benchmark._result_check
+        check.seal()
+        start = self._when_idle()
+        check.first_call(self._call)
+        self._timer.timeit(number - 1)
+        return (self._when_idle() - start) / number
 
     def arm(self) -> None:
         # After the warm-up, so that the check sees the work of the timed calls.
-        self._subject.benchmark._poison()
+        self._subject.benchmark._result_check.poison()
         self._cpu.clear()
 
     def conclude(self, number: int, *, thorough: bool) -> CaseResult:
@@ -103,7 +121,7 @@ class DeviceTrial:
             return CaseResult(self._name, "ok")
         clocks = self._device.clocks()
         benchmark = self._subject.benchmark
-        accuracy, output = benchmark._check()
+        accuracy, output = benchmark._verify(self._call, self._fastest)
         return CaseResult(
             self._name,
             "ok",
@@ -119,12 +137,11 @@ class DeviceTrial:
 
     def _device_seconds(self, number: int) -> float | None:
         """Time a further batch on the device's clock, which the wall clock must enclose."""
-        call = partial(self._subject.method, *self._subject.args)
         if number > 1:
-            call()  # the check has emptied the cache
+            self._call()  # the check has emptied the cache
         start = self._when_idle()
         self._clear()  # with no wait after it, so that the launch's latency is off the clock
-        read = self._device.clock(call, number)
+        read = self._device.clock(self._call, number)
         wall = self._when_idle() - start
         inside = read() if read else None
         if inside is None:
