@@ -57,10 +57,49 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
 
-  site:
-    name: site
+  # Apart from `site`, whose environment would record a deployment even where none is made.
+  pages:
+    name: pages
     needs: measure
     if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      pages: read # learn who could read the site
+    outputs:
+      allowed: ${{ steps.check.outputs.allowed }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.ref }}
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: ./.github/actions/flopwatch # zizmor: ignore[self-repository]
+      - name: Ask whether the site may go to Pages
+        id: check
+        run: flopwatch github pages
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          FLOPWATCH_PUBLIC_SITE: ${{ vars.FLOPWATCH_PUBLIC_SITE }}
+      - name: Build the site as an artifact instead
+        if: steps.check.outputs.allowed != 'true'
+        run: |
+          flopwatch sync --no-push
+          flopwatch site --out "$RUNNER_TEMP/site"
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+      - if: steps.check.outputs.allowed != 'true'
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: site-${{ inputs.runner }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/site
+          retention-days: 14 # each run makes another, and a private repository pays for the room
+
+  site:
+    name: site
+    needs: pages
+    if: ${{ !cancelled() && needs.pages.outputs.allowed == 'true' }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     concurrency: flopwatch-site
@@ -92,6 +131,7 @@ jobs:
           name: site-${{ inputs.runner }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/site
       # Pages keeps its first site for a commit, so this names the results' commit and not the run's.
+      # It asks again who could read the site, since this job may wait, or be run again much later.
       - name: Deploy the site
         id: deploy
         continue-on-error: true
@@ -100,9 +140,10 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           FLOPWATCH_SITE_ARTIFACT: ${{ steps.upload.outputs.artifact_id }}
+          FLOPWATCH_PUBLIC_SITE: ${{ vars.FLOPWATCH_PUBLIC_SITE }}
       - name: Deploy under the run's commit instead
         id: stock
-        if: steps.deploy.outcome == 'failure'
+        if: steps.deploy.outcome == 'failure' && steps.deploy.outputs.allowed == 'true'
         uses: actions/deploy-pages@cd2ce8fcbc39b97be8ca5fce6e763baed58fa128 # v5.0.0
         with:
           artifact_name: site-${{ inputs.runner }}-${{ github.run_attempt }}

@@ -5,7 +5,7 @@ import json
 import pytest
 from support.fleet import BRANCH
 from support.github import REPOSITORY, SITE
-from support.workflows import Actions, fill, load
+from support.workflows import Actions, evaluate, fill, load
 
 from flopwatch.git import git
 from flopwatch.history import log
@@ -43,7 +43,7 @@ def entries(actions, commit):
 
 
 def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actions):
-    fine = {"measure": "success", "site": "success", "issues": "success"}
+    fine = dict.fromkeys(["measure", "pages", "site", "issues"], "success")
     assert not actions.trigger("track", "push", ref="refs/heads/feature")
     jobs = actions.trigger("track", "push")["ubuntu-latest"]
     assert results(jobs) == fine, [job.log for job in jobs.values()]
@@ -75,10 +75,30 @@ def test_a_runner_that_fails_still_shares_and_publishes(repo, github, actions):
     broken = repo.commit(OFFSET=1)
     repo.git("push", "-q", "origin", "trunk")
     jobs = actions.trigger("track", "push")["ubuntu-latest"]
-    assert results(jobs) == {"measure": "failure", "site": "success", "issues": "success"}
+    assert list(results(jobs).values()) == ["failure", "success", "success", "success"]
     assert entries(actions, broken)[0].cases[0].status == "failed"
     assert "deployment_failed" in jobs["site"].log and jobs["site"].outputs == {"url": SITE}
     assert actions.stock_deployments == actions.uploaded
+
+
+def test_a_private_repositorys_site_is_an_artifact_until_its_owner_asks(github, actions):
+    github.visibility = "private"
+    jobs = actions.trigger("track", "push")["ubuntu-latest"]
+    assert list(results(jobs).values()) == ["success", "success", "skipped", "success"]
+    assert not github.sites and not actions.stock_deployments
+    assert not any(job.environment for job in jobs.values())
+    assert (actions.uploaded[0] / "index.html").exists() and "artifact" in jobs["pages"].summary
+
+    actions.variables["FLOPWATCH_PUBLIC_SITE"] = "true"
+    jobs = actions.trigger("track", "push")["ubuntu-latest"]
+    assert jobs["site"].outputs == {"url": SITE} and github.sites
+
+
+@pytest.mark.parametrize(("allowed", "runs"), [("true", True), (None, False)])
+def test_githubs_own_action_steps_in_only_where_deploying_was_allowed(allowed, runs):
+    step = load(".github/workflows/flopwatch-runner.yml")["jobs"]["site"]["steps"][-1]
+    context = {"steps": {"deploy": {"outcome": "failure", "outputs": {"allowed": allowed}}}}
+    assert evaluate(step["if"], context) == runs
 
 
 def test_a_forks_pull_request_gets_one_comment_and_our_runner_only_when_allowed(

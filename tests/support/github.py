@@ -20,6 +20,9 @@ class GitHub:
     def __init__(self):
         self.issues, self.comments, self.pulls = [], [], {}
         self.has_issues = True
+        self.visibility = "public"
+        self.pages = {"public": True, "build_type": "workflow"}
+        self.broken = set()
         self.url = None
         self.sites, self.pages_status = {}, "succeed"
         self._numbers = itertools.count(1)
@@ -48,8 +51,18 @@ class GitHub:
             self.sites.setdefault(commit, artifact)
 
     def answer(self, method, path, query, fields, permissions):
+        if path in self.broken:
+            return 502, {"message": "Server Error"}
         if path == "":
-            return 200, {"id": 1, "has_issues": self.has_issues}
+            return 200, {
+                "id": 1,
+                "has_issues": self.has_issues,
+                "has_pages": self.pages is not None,
+                "private": self.visibility != "public",
+                "visibility": self.visibility,
+            }
+        if path == "/pages" and "pages" in permissions:
+            return (404, {"message": "Not Found"}) if self.pages is None else (200, self.pages)
         if path == "/identity" and permissions.get("id-token") == "write":
             return 200, {"value": "proof"}
         if path.startswith("/pages/") and permissions.get("pages") == "write":

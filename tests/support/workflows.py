@@ -69,6 +69,7 @@ class Job:
     result: str = "success"
     log: str = ""
     outputs: dict = field(default_factory=dict)
+    environment: str | None = None
 
     @property
     def summary(self):
@@ -99,6 +100,8 @@ class Actions:
                 continue
             here = {**context, "needs": {need: vars(done[need])} if need else {}}
             if not runs(job, here, need and done[need].result != "success"):
+                if need:
+                    done[name] = Job("", {}, self.root, "skipped")
                 continue
             if "uses" in job:
                 for runner in fill(job["strategy"]["matrix"]["runner"], here):
@@ -118,6 +121,7 @@ class Actions:
             {},
             json.dumps(job["permissions"]),
         )
+        state.environment = job.get("environment", {}).get("name")
         github = {**context["github"], "token": token, "run_attempt": 1}
         context = {**context, "github": github, "steps": steps, "runner": {"temp": str(temp)}}
         (temp / "event.json").write_text(json.dumps(github["event"]))

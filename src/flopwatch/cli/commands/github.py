@@ -11,6 +11,7 @@ from flopwatch.report.document import printable
 class Step(StrEnum):
     COMPARE = "compare"
     COMMENT = "comment"
+    PAGES = "pages"
     DEPLOY = "deploy"
     ISSUES = "issues"
 
@@ -18,15 +19,21 @@ class Step(StrEnum):
 def command(step: Annotated[Step, typer.Argument()], config: ConfigOption = None) -> None:
     """Run a step of the GitHub workflows.
 
-    compare judges a pull request against its merge base, comment posts that verdict, deploy
-    puts the uploaded site on Pages, and issues opens one issue for each confirmed event.
+    compare judges a pull request against its merge base, comment posts that verdict, pages
+    says whether the site may go to Pages, deploy puts the uploaded site there if it may, and
+    issues opens one issue for each confirmed event.
     """
     from flopwatch.github.actions import variable
 
+    if step is Step.PAGES:
+        from flopwatch.github.pages import check
+
+        print(printable(check() or "The site may go to Pages."))
+        return
     if step is Step.DEPLOY:
         from flopwatch.github.pages import deploy
 
-        print(printable(f"Deployed {deploy()}"))
+        print(printable(deploy()))
         return
     if step is Step.ISSUES:
         from flopwatch.analysis.findings import analyse_project
