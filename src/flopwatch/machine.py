@@ -7,7 +7,7 @@ import platform
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,19 +35,53 @@ def _sysctl(name: str) -> str:
     return _ask("/usr/sbin/sysctl", "-n", name)
 
 
-def container_limits(root: Path = Path("/")) -> Iterator[int]:
-    """Yield the memory limit of this process's control group and of each one above it."""
+def _control_groups(root: Path, controller: str) -> Iterator[Path]:
+    """Yield the folder of this process's control group and of each one above it."""
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, group = line.split(":", 2)
-        if not controllers:
-            mount, name = root / "sys/fs/cgroup", "memory.max"
-        elif "memory" in controllers.split(","):
-            mount, name = root / "sys/fs/cgroup/memory", "memory.limit_in_bytes"
-        else:
-            continue
-        own = Path(group.lstrip("/"))
-        limits = (_read(mount / folder / name) for folder in (own, *own.parents))
-        yield from (int(limit) for limit in limits if limit.isdigit())
+        if not controllers or controller in controllers.split(","):
+            mount = root / "sys/fs/cgroup" / (controller if controllers else "")
+            own = Path(group.lstrip("/"))
+            yield from (mount / folder for folder in (own, *own.parents))
+
+
+def container_limits(root: Path = Path("/")) -> Iterator[int]:
+    """Yield each limit on this process's memory."""
+    for folder in _control_groups(root, "memory"):
+        limit = _read(folder / "memory.max") or _read(folder / "memory.limit_in_bytes")
+        if limit.isdigit():
+            yield int(limit)
+
+
+def container_quotas(root: Path = Path("/")) -> Iterator[float]:
+    """Yield each limit on this process's CPU time, in cores."""
+    for folder in _control_groups(root, "cpu"):
+        first_version = (_read(folder / f"cpu.cfs_{name}_us") for name in ("quota", "period"))
+        quota, _, period = (_read(folder / "cpu.max") or " ".join(first_version)).partition(" ")
+        if quota.isdigit() and period.isdigit():
+            yield int(quota) / int(period)
+
+
+def allowed_cores() -> frozenset[int]:
+    if sys.platform == "darwin":
+        return frozenset(range(os.cpu_count() or 1))
+    return frozenset(os.sched_getaffinity(0))
+
+
+def usable_cores(cores: Collection[int]) -> float:
+    """Return how many of the cores a process can keep busy."""
+    return min([float(len(cores)), *container_quotas()])
+
+
+def host_identity(cores: Collection[int]) -> tuple[object, ...]:
+    """Tell this computer, as a process on `cores` has it, from others that share a home folder.
+
+    Copies of an image share a machine id, and a virtual machine can come back on other hardware.
+    """
+    # The memory's last digits differ from boot to boot.
+    hardware = cpu_model(), os.cpu_count(), round(total_memory() / 2**30)
+    host = platform.node(), _read(Path("/etc/machine-id"))
+    return *host, *hardware, sorted(cores), usable_cores(cores)
 
 
 @functools.cache

@@ -1,11 +1,33 @@
-"""How near a case runs to the ceiling that binds it."""
+"""The best of several ceilings, and how near a case runs to the one that binds it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from flopwatch.records import DeviceInfo, Work
+from flopwatch.records import Ceilings, DeviceInfo, Work
 
 Bound = Literal["memory", "arithmetic"]
+
+# Arithmetic cannot come out too fast. A bandwidth can, where a cache is larger than it is said to
+# be, so it counts only for this many seconds.
+BANDWIDTH_LIFETIME = 90 * 86_400
+
+
+def best_ceilings(found: Iterable[Ceilings]) -> Ceilings:
+    bandwidth, rates = 0.0, dict[str, float]()
+    for each in found:
+        bandwidth = max(bandwidth, each.bytes_per_second or 0)
+        for dtype, rate in each.flops_per_second.items():
+            rates[dtype] = max(rate, rates.get(dtype, 0))
+    return Ceilings(bandwidth or None, rates)
+
+
+def ceilings_for(ceilings: Ceilings, dtypes: Iterable[str]) -> Ceilings:
+    """Keep some dtypes. A kernel can always widen float16, however slow the device's own is."""
+    rates = dict(ceilings.flops_per_second)
+    rates["float16"] = max(rates.get("float16", 0), rates.get("float32", 0))
+    kept = {dtype: rates[dtype] for dtype in sorted(dtypes) if rates.get(dtype)}
+    return Ceilings(ceilings.bytes_per_second, kept)
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.devices import ALL_DEVICES, require_device
@@ -56,6 +58,13 @@ def test_a_long_wait_for_threads_is_not_taken_for_work(monkeypatch):
     device.largest = 10**12
     monkeypatch.setattr(ceilings, "perf_counter", lambda: device.now)
     assert 1e12 <= ceilings.measure_ceilings(device, ["float32"]).flops_per_second["float32"] < 2e12
+
+
+def test_arrays_that_fit_in_the_cache_give_no_bandwidth(monkeypatch):
+    device = Simulated(5e10, 5e10)
+    device.info = replace(device.info, cache=4 * device.info.largest_array)
+    monkeypatch.setattr(ceilings, "perf_counter", lambda: device.now)
+    assert ceilings.measure_ceilings(device, ["float32"]).bytes_per_second is None
 
 
 @pytest.mark.parametrize("name", ALL_DEVICES)

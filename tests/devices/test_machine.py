@@ -6,6 +6,14 @@ import pytest
 from flopwatch import machine
 
 
+def control_groups(root, groups, files):
+    tree = {"proc/self/cgroup": groups} | {f"sys/fs/cgroup/{k}": v for k, v in files.items()}
+    for name, text in tree.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text + "\n")
+    return root
+
+
 def test_the_description_agrees_with_psutil():
     found = machine.describe_machine()
     assert found.logical_cores == psutil.cpu_count()
@@ -24,11 +32,19 @@ def test_the_description_agrees_with_psutil():
     ],
 )
 def test_a_limit_on_any_enclosing_group_counts(tmp_path, groups, files, limits):
-    tree = {"proc/self/cgroup": groups} | {f"sys/fs/cgroup/{k}": v for k, v in files.items()}
-    for name, text in tree.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert list(machine.container_limits(tmp_path)) == limits
+    assert list(machine.container_limits(control_groups(tmp_path, groups, files))) == limits
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "quotas"),
+    [
+        ("0::/a/b", {"a/b/cpu.max": "max 100000", "a/cpu.max": "150000 100000"}, [1.5]),
+        ("3:cpu,cpuacct:/x", {"cpu/cpu.cfs_quota_us": "200", "cpu/cpu.cfs_period_us": "100"}, [2]),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, []),
+    ],
+)
+def test_a_quota_of_cpu_time_is_read_in_cores(tmp_path, groups, files, quotas):
+    assert list(machine.container_quotas(control_groups(tmp_path, groups, files))) == quotas
 
 
 def test_total_memory_honours_the_container(monkeypatch):

@@ -1,4 +1,4 @@
-"""The best memory bandwidth and arithmetic rates that a device reaches."""
+"""In a worker: time the loads that find a device's memory bandwidth and arithmetic rates."""
 
 from collections.abc import Collection
 from time import perf_counter
@@ -7,6 +7,7 @@ from typing import Any
 from flopwatch.devices.base import Call, Device, Gauged
 from flopwatch.measure.cold import beyond_cache
 from flopwatch.records import Ceilings
+from flopwatch.roofline import ceilings_for
 
 # Long enough to hide the cost of starting and waiting, short enough to miss most interruptions.
 _SAMPLE = 0.008
@@ -32,10 +33,13 @@ def _best(device: Device[Any], call: Call) -> float:
             return best
 
 
-def _bandwidth(device: Gauged[Any]) -> float:
-    # A driver's copy may use one core where its kernels use all, so a kernel competes with it.
+def _bandwidth(device: Gauged[Any]) -> float | None:
+    """Return None if the largest arrays that the device takes would measure its cache."""
     source, target = beyond_cache(device), beyond_cache(device)
     size: int = 4 * source.shape[0]
+    if size < (device.info.cache or 0):
+        return None
+    # A driver's copy may use one core where its kernels use all, so a kernel competes with it.
     first, second = device.incrementer(source), device.incrementer(target)
     copying = _best(device, device.copier(source, target))
     streaming = _best(device, lambda: (first(), second())) / 2
@@ -66,8 +70,5 @@ def measure_ceilings(device: Device[Any], dtypes: Collection[str]) -> Ceilings:
     needed = {*wanted, "float32"} if "float16" in wanted else wanted
     bandwidth = _bandwidth(device)
     rates = {dtype: _arithmetic(device, dtype) for dtype in sorted(needed)}
-    if "float16" in rates:
-        # A kernel can always widen its operands, however slow the device's own float16 is.
-        rates["float16"] = max(rates["float16"], rates["float32"])
     device.release()
-    return Ceilings(bandwidth, {dtype: rates[dtype] for dtype in wanted})
+    return ceilings_for(Ceilings(bandwidth, rates), wanted)

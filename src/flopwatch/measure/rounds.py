@@ -4,13 +4,14 @@ import contextlib
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from flopwatch.cases import Case
 from flopwatch.errors import Skip
+from flopwatch.machine import allowed_cores
+from flopwatch.measure.calibration import calibration_on
 from flopwatch.measure.lock import machine_lock
-from flopwatch.measure.peaks import with_ceilings
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.process import Launch
 from flopwatch.measure.worker import Failure, Worker
@@ -55,6 +56,8 @@ class Rounds:
         self._launch = launch
         self._plan = plan
         self._parts: dict[Case, list[CaseResult]] = defaultdict(list)
+        cores = frozenset(plan.attributes.get("cpu_affinity") or allowed_cores())
+        self._calibration = calibration_on(cores) if plan.ceilings else None
 
     def has_run(self, case: Case) -> bool:
         return bool(self._parts[case])
@@ -94,7 +97,13 @@ class Rounds:
 
     def measurement(self) -> Measurement:
         results = (self.result(case) for case in self.cases)
-        return Measurement(tuple(self.devices.values()), tuple(filter(None, results)))
+        devices = (
+            self._calibration.describe(info, self._cases_on(name))
+            if self._calibration and info.available
+            else info
+            for name, info in self.devices.items()
+        )
+        return Measurement(tuple(devices), tuple(filter(None, results)))
 
     def run_round(self, progress: Progress, after: Callable[[str], None] = lambda _: None) -> None:
         """`after` is told a benchmark's name each time that a device has been through it."""
@@ -106,7 +115,7 @@ class Rounds:
         with contextlib.ExitStack() as stack:
             for device, (worker, info) in open_workers(self._launch, due, stack).items():
                 cases = due[device]
-                self._describe(device, worker, info)
+                self._calibrate(device, worker, info)
                 for index, case in enumerate(cases):
                     progress.update(self.done + taken / count, case.name)
                     if info.available and not worker.alive:
@@ -118,6 +127,10 @@ class Rounds:
                     if self._plan.isolated:
                         worker.close()
                 worker.close()
+        if self._calibration:
+            for device, info in self.devices.items():
+                python = self._launch.argv[0]
+                self._calibration.survey(info, self._cases_on(device), python, self._open)
         self.done += 1
 
     def _take(self, case: Case, worker: Worker, info: DeviceInfo) -> None:
@@ -139,16 +152,23 @@ class Rounds:
         self.output[case] = worker.take_output()
         self.seconds[case.benchmark] += time.monotonic() - start
 
-    def _describe(self, device: str, worker: Worker, info: DeviceInfo) -> None:
+    def _cases_on(self, device: str) -> list[Case]:
+        return [case for case in self.cases if case.device == device]
+
+    def _calibrate(self, device: str, worker: Worker, info: DeviceInfo) -> None:
         self.devices.setdefault(device, info)
-        if info.available and self._plan.ceilings:
-            results = {case: self.result(case) for case in self.cases if case.device == device}
-            self.devices[device] = with_ceilings(worker, info, results)
+        if info.available and self._calibration:
+            results = {case: self.result(case) for case in self._cases_on(device)}
+            self._calibration.update(worker, info, results)
+
+    @contextlib.contextmanager
+    def _open(self, device: str) -> Iterator[tuple[Worker, DeviceInfo]]:
+        with contextlib.ExitStack() as stack:
+            yield open_workers(self._launch, [device], stack)[device]
 
     def profile(self, case: Case) -> bytes | None:
         """Return cProfile's record of a case, from a process of its own."""
-        with contextlib.ExitStack() as stack, contextlib.suppress(Skip, Failure):
-            ((worker, info),) = open_workers(self._launch, [str(case.device)], stack).values()
+        with self._open(str(case.device)) as (worker, info), contextlib.suppress(Skip, Failure):
             if info.available:
                 timeout = self._plan.timeout(case)
                 return bytes(worker.call("profile", case, self._plan, timeout=timeout))

@@ -9,6 +9,7 @@ from flopwatch.records import DeviceInfo
 from flopwatch.report.crossover import crossover
 from flopwatch.report.grid import BASELINE, READ_BACK
 from flopwatch.roofline import share_of_ceiling
+from flopwatch.site.ceilings import with_best_ceilings
 from flopwatch.site.rates import rate_of
 from flopwatch.site.snapshots import Snapshot
 from flopwatch.units import metric
@@ -37,14 +38,18 @@ def device_panels(history: History, snapshot: Snapshot) -> dict[str, object] | N
             panels.setdefault(key, {}).setdefault(case.device, {})[entries] = (case, seconds)
     if not panels and not snapshot.devices:
         return None
+    devices = {
+        name: with_best_ceilings(history, snapshot, device)
+        for name, device in snapshot.devices.items()
+    }
     return {
-        "devices": [_device(device) for device in snapshot.devices.values()],
+        "devices": [_device(device) for device in devices.values()],
         "panels": [
             {
                 "title": title,
                 "dtype": dtype,
                 "readback": readback,
-                **_panel(curves, snapshot.devices),
+                **_panel(curves, devices),
             }
             for (title, dtype, readback), curves in sorted(panels.items())
         ],
