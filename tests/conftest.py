@@ -17,6 +17,8 @@ def private_machine(tmp_path_factory):
         patch.setenv("FLOPWATCH_LOCK", str(base / "machine.lock"))
         # Drivers keep compiled kernels here, and compiling takes longer than most tests.
         patch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
+        # Tests run side by side, so no ceiling would count.
+        patch.setenv("FLOPWATCH_IGNORE_LOAD", "1")
         patch.delenv("FLOPWATCH_MACHINE", raising=False)
         patch.delenv("FLOPWATCH_LARGE", raising=False)
         for role in ("AUTHOR", "COMMITTER"):

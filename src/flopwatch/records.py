@@ -27,7 +27,8 @@ class DeviceInfo:
     """A device as it was found, or the reason why it was not.
 
     `gpu` is real graphics hardware, and `software` is an OpenCL or Vulkan driver that runs on the
-    CPU; a CPU library is neither. Sizes are in bytes.
+    CPU; a CPU library is neither. Sizes are in bytes. `usable_cores` is given with the ceilings of
+    a device on the CPU, if affinity or a quota left it fewer than the machine has.
     """
 
     name: str
@@ -44,6 +45,7 @@ class DeviceInfo:
     libraries: dict[str, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     ceilings: Ceilings | None = None
+    usable_cores: float | None = None
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,7 @@ class Mine(DeviceBenchmark):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.setenv("FLOPWATCH_IGNORE_LOAD", "1")
-
+def run(tmp_path):
     def run(*args):
         command = [sys.executable, "-c", "from flopwatch.cli.main import main; main()", *args]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

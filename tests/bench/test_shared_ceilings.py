@@ -28,7 +28,7 @@ def bench(tmp_path, monkeypatch):
 
     def bench(device, ignore_load="1"):
         monkeypatch.setenv("FLOPWATCH_IGNORE_LOAD", ignore_load)
-        options = f"-b Matmul --size 8 --dtype float32 --rounds 1 --format json --device {device}"
+        options = f"-b time_add --size 8 --dtype float32 --rounds 1 --format json --device {device}"
         command = [*MAIN, "bench", *options.split()]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
@@ -65,9 +65,9 @@ def test_a_first_measurement_beside_other_work_gives_no_peak(bench, other_work):
 
 
 def test_the_site_uses_the_best_that_any_run_on_the_hardware_logged(stored):
-    def run(number, name, flops, gpu=False, **fields):
+    def run(number, name, flops, gpu=False, cores=None, **fields):
         ceilings = Ceilings(None, {"float32": flops * 1e9})
-        device = DeviceInfo(name, gpu=gpu, model="A", ceilings=ceilings)
+        device = DeviceInfo(name, gpu=gpu, model="A", ceilings=ceilings, usable_cores=cores)
         stored.run(number, {f"time_a('{name}', 10)": 1.0}, devices=(device,), **fields)
 
     stored.listing({"time_a": {"param_names": ["device", "size"]}})
@@ -77,7 +77,8 @@ def test_the_site_uses_the_best_that_any_run_on_the_hardware_logged(stored):
     run(3, "numpy", 602, system=replace(SYSTEM, cpu="another"))
     run(4, "cupy", 603, gpu=True)
     run(5, "mine:Device", 604)
+    run(6, "numpy", 101, cores=0.5)
     site = publish_project(stored.project()).parent
     text = "".join(path.read_text(errors="replace") for path in site.rglob("*") if path.is_file())
-    shown = [text.count(f"{flops} GFLOP/s") for flops in (534, 23, 601, 602, 603, 604)]
-    assert shown == [2, 0, 1, 1, 1, 1]
+    shown = [text.count(f"{flops} GFLOP/s") for flops in (534, 23, 601, 602, 603, 604, 101)]
+    assert shown == [2, 0, 1, 1, 1, 1, 1]

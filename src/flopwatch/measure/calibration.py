@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -10,6 +11,7 @@ from dataclasses import replace
 from flopwatch.cases import Case
 from flopwatch.errors import Skip
 from flopwatch.hardware import hardware_of, possible_neighbours, same_hardware
+from flopwatch.machine import usable_cores
 from flopwatch.measure.ceiling_cache import CeilingCache, cache_path
 from flopwatch.measure.contention import Contention
 from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
@@ -51,13 +53,16 @@ class Calibration:
     def __init__(self, cache: CeilingCache, cores: Collection[int]) -> None:
         self._cache = cache
         self._cores = cores
+        self._usable = usable_cores(cores)
         self._tries: Counter[str] = Counter()
         self._done: set[str] = set()
 
     def describe(self, device: DeviceInfo, cases: Iterable[Case]) -> DeviceInfo:
         """Add the ceilings of the device's hardware, for the dtypes of its cases."""
         dtypes = _dtypes(cases).intersection(device.dtypes)
-        return replace(device, ceilings=ceilings_for(self._cache.best(device), dtypes))
+        ceilings = ceilings_for(self._cache.best(device), dtypes)
+        limited = not device.gpu and self._usable < (os.cpu_count() or 1)
+        return replace(device, ceilings=ceilings, usable_cores=self._usable if limited else None)
 
     def update(
         self, worker: Worker, device: DeviceInfo, results: Mapping[Case, CaseResult | None]

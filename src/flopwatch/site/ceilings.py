@@ -29,7 +29,7 @@ class _Logged:
 def _host(machine: str, facts: Facts, device: DeviceInfo) -> Host:
     """One name may stand for several computers, as a hosted runner's does."""
     system = facts.get("machine", {})
-    return machine, system.get("cpu"), system.get("cores"), device.gpu
+    return machine, system.get("cpu"), system.get("cores"), device.usable_cores
 
 
 @functools.lru_cache(maxsize=1)
