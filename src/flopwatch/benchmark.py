@@ -19,7 +19,7 @@ from flopwatch.records import Work
 from flopwatch.reference import Accuracy, poison
 from flopwatch.result_check import Expected, ResultCheck
 
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 """Part of every benchmark's version. Raise it when a change here would move measured times."""
 
 T = TypeVar("T")

@@ -12,5 +12,9 @@ class Skip(NotImplementedError):
     """A case cannot run here. The message is stored as the reason."""
 
 
+class Crowded(Skip):
+    """A case fits on its device, but not on both sides of a comparison at once."""
+
+
 class WrongResult(Exception):
     """A case ran, but its output or its timing cannot be believed."""

@@ -71,7 +71,11 @@ def test_arrays_that_fit_in_the_cache_give_no_bandwidth(monkeypatch):
 def test_every_float_dtype_of_a_real_device_gets_a_ceiling(name):
     device = require_device(name)
     found = ceilings.measure_ceilings(device, device.info.dtypes)
-    assert set(found.flops_per_second) == set(device.info.dtypes) - {"uint8"}
+    assert set(found.flops_per_second) == set(device.info.dtypes) & {
+        "float16",
+        "float32",
+        "float64",
+    }
     assert min(found.bytes_per_second, *found.flops_per_second.values()) > 0
 
 

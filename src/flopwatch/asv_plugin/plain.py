@@ -4,7 +4,6 @@ import math
 import numbers
 import os
 import pickle
-import statistics
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from asv_runner.benchmarks.mark import SkipNotImplemented
 from flopwatch.cases import Case
 from flopwatch.errors import Skip
 from flopwatch.measure import layout
-from flopwatch.measure.sampling import Pace
+from flopwatch.measure.sampling import Pace, tracked_value
 from flopwatch.records import CaseResult
 
 _SAMPLE_TIME = 0.0005
@@ -76,13 +75,11 @@ class PlainTrial:
             if self.timed:
                 return float(self._timer.timeit(number)) / number
             self._redo_setup()
-            value = self._found.do_run()
+            value = tracked_value(self._found.do_run())
         except SkipNotImplemented as skip:
             raise Skip(str(skip) or "not implemented") from None
         finally:
             self.tear_down()
-        if isinstance(value, dict) and value.keys() >= {"samples", "number"}:
-            value = statistics.median(value["samples"] or [math.nan])
         if value is None:
             raise ValueError("it returned no value")
         if not isinstance(value, numbers.Real) or not math.isfinite(value):

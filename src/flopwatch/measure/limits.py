@@ -5,7 +5,7 @@ memory, a regression could turn into a skip.
 """
 
 from flopwatch.devices.base import DTYPES
-from flopwatch.errors import Skip
+from flopwatch.errors import Crowded, Skip
 from flopwatch.machine import total_memory
 from flopwatch.records import DeviceInfo, Work
 from flopwatch.units import metric
@@ -20,8 +20,11 @@ _HOST_COPIES = 3
 _USABLE = 0.8
 
 
-def admit(device: DeviceInfo, dtype: str, work: Work, *, unlimited: bool) -> None:
-    """Raise Skip, before anything is allocated, if the case is not for this device."""
+def admit(device: DeviceInfo, dtype: str, work: Work, *, unlimited: bool, sides: int = 1) -> None:
+    """Raise Skip, before anything is allocated, if the case is not for this device.
+
+    Raise Crowded if there is room for it, but not for that many `sides`.
+    """
     if dtype not in device.dtypes:
         if dtype not in DTYPES:
             raise Skip(f"flopwatch does not support {dtype}")
@@ -35,8 +38,13 @@ def admit(device: DeviceInfo, dtype: str, work: Work, *, unlimited: bool) -> Non
                 f"too little memory: needs {metric(needed, 'B')} and some to spare, "
                 f"and {owner} has {metric(total, 'B')}"
             )
-    if device.gpu or unlimited:
-        return
+    if not (device.gpu or unlimited):
+        _limit_work(device, dtype, work)
+    if any(sides * needed > _USABLE * total for needed, total, _ in needs):
+        raise Crowded("too little memory for both sides at once")
+
+
+def _limit_work(device: DeviceInfo, dtype: str, work: Work) -> None:
     if dtype == "float16":
         side, where = _EMULATED_FLOAT16, "float16 without a GPU"
     elif device.software:

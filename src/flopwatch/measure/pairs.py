@@ -115,6 +115,7 @@ class Pairs:
         tally.seconds += took
         if not self._counts(tally, base, head, turns):
             return
+        tally.number = max(tally.number, turns.number)  # only now, as it shortens the check
         pair = summed_up(turns.base, turns.head)
         if tally.case.timed and min(pair.usual) <= 0:
             tally.note, tally.done = "its timer read zero; give it a longer sample_time", True
@@ -133,7 +134,6 @@ class Pairs:
         known = 0 if tally.case.device and len(tally.pairs) == 1 else tally.number
         take = take_apart if tally.apart else take_turns
         turns = take(tally.case, base, head, known, self._effort)
-        tally.number = max(tally.number, turns.number)
         stubborn = tally.case.device and tally.case.timed and len(tally.pairs) >= LOOKS[0]
         while stubborn and time.monotonic() < until and base.ran and head.ran:
             more = take(tally.case, base, head, turns.number, self._effort)
@@ -155,8 +155,8 @@ class Pairs:
         if base.ran and head.ran:
             return True
         if turns.crowded and tally.case.device and not (tally.apart or impatient):
-            tally.apart = True
-            if base.ran:
+            tally.apart, tally.outcomes = True, earlier
+            if base.ran and not head.crowded:
                 tally.note = f"failed once on the head, beside the base: {head.outcome.reason}"
         elif "failed" in statuses and not (tally.case.device or tally.alone or impatient):
             tally.alone = True  # as it would be in asv; what ran before it may be to blame

@@ -23,6 +23,8 @@ class Plan:
     isolated: bool = False
     """Start a new worker for each case."""
     ceilings: bool = True
+    sides: int = 1
+    """How many processes hold a case's arrays at once."""
     caches: dict[str, str] = field(default_factory=dict)
     """The folder in which `setup_cache` has run, for each plain benchmark that has one."""
 

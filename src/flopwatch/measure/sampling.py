@@ -1,9 +1,10 @@
 """The sampling loop."""
 
 import math
+import statistics
 import time
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from flopwatch.records import CaseResult
 
@@ -48,6 +49,13 @@ class Probed(Protocol):
     """A trial whose check has costly parts, which need to run only once for a case."""
 
     def skip_probes(self) -> None: ...
+
+
+def tracked_value(returned: Any) -> Any:
+    """As in asv, a benchmark may return samples that it has taken itself."""
+    if isinstance(returned, dict) and returned.keys() >= {"samples", "number"}:
+        return statistics.median(returned["samples"] or [math.nan])
+    return returned
 
 
 def warm_up(trial: Trial, number: int) -> int:

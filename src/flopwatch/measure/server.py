@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
 from flopwatch.cases import Case
-from flopwatch.errors import Skip, WrongResult
+from flopwatch.errors import Crowded, Skip, WrongResult
 from flopwatch.measure.allocator import warm_allocator
 from flopwatch.measure.delay import with_delay
 from flopwatch.measure.layout import lower_on_stack
@@ -113,7 +113,7 @@ def serve(connection: Connection, suite: Suite) -> None:
                 reply = "ok", getattr(server, request)(*args)
             except Skip as skip:
                 server.abandon()
-                reply = "skipped", str(skip)
+                reply = "crowded" if isinstance(skip, Crowded) else "skipped", str(skip)
         except WrongResult as error:
             reply = "failed", str(error)
         except Exception as error:

@@ -16,7 +16,7 @@ from flopwatch.errors import WrongResult
 from flopwatch.measure.cold import cache_clearer
 from flopwatch.measure.limits import admit
 from flopwatch.measure.plan import Plan
-from flopwatch.measure.sampling import Pace
+from flopwatch.measure.sampling import Pace, tracked_value
 from flopwatch.records import CaseResult
 from flopwatch.units import seconds
 
@@ -75,7 +75,8 @@ class DeviceTrial:
             operation = next(iter(benchmark._operations()), operation)
         benchmark._attach(self._device, subject.params, operation)
         self._work = benchmark.work()
-        admit(self._device.info, benchmark.dtype.name, self._work, unlimited=self._plan.unlimited)
+        info, plan = self._device.info, self._plan
+        admit(info, benchmark.dtype.name, self._work, unlimited=plan.unlimited, sides=plan.sides)
         for setup in subject.setups:
             setup(*subject.args)
         self._needs_teardown = True
@@ -87,7 +88,7 @@ class DeviceTrial:
 
     def batch(self, number: int) -> float:
         if not self.timed:
-            value = float(self._subject.method(*self._subject.args))
+            value = float(tracked_value(self._call()))
             if not math.isfinite(value):
                 raise WrongResult(f"the tracked value is {value}")
             return value

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from flopwatch.cases import Case
-from flopwatch.errors import Skip
+from flopwatch.errors import Crowded, Skip
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.process import Launch
 from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
@@ -49,6 +49,7 @@ class Player:
 
     def __init__(self, side: Side, cases: Sequence[Case], seed: int, clock: Clock) -> None:
         self.outcome: CaseResult | None = None
+        self.crowded = False
         self.longest = 0.0
         """The seconds of its longest request for this case."""
         self._side = side
@@ -81,16 +82,16 @@ class Player:
             with contextlib.suppress(Failure):  # each case then fails, with its own reason
                 self._worker.receive(OPEN_TIMEOUT)
 
-    def begin(self, case: Case, number: int) -> int | None:
+    def begin(self, case: Case, number: int, sides: int = 1) -> int | None:
         """Return the calls per batch, or None if the case does not run on this side."""
-        self._case, self.longest = case, 0.0
+        self._case, self.longest, self.crowded = case, 0.0, False
         self.outcome = self._side.absent.get(case.name)
         if not (self.outcome or self._missing or self._worker.alive):
             self._start([])
             self.await_start()
         if self._missing:
             self.outcome = CaseResult(case.name, "skipped", self._missing)
-        found: int | None = self.ask("begin", case, self._side.plan, number)
+        found: int | None = self.ask("begin", case, replace(self._side.plan, sides=sides), number)
         return found
 
     def ask(self, request: str, *args: object) -> Any:
@@ -103,6 +104,7 @@ class Player:
             return self._worker.call(request, *args, timeout=timeout)
         except Skip as skip:
             self.outcome = CaseResult(self._case.name, "skipped", str(skip))
+            self.crowded = isinstance(skip, Crowded)
         except Failure as failure:
             if time.monotonic() > self._clock.deadline:
                 raise OutOfTime from None
@@ -142,7 +144,9 @@ def take_turns(case: Case, base: Player, head: Player, number: int, effort: Effo
     Both sides make the same number of calls, since waking up is part of every batch.
     """
     players = random.sample([base, head], 2)
-    turns = Turns(min(filter(None, [player.begin(case, number) for player in players]), default=1))
+    turns = Turns(
+        min(filter(None, [player.begin(case, number, 2) for player in players]), default=1)
+    )
     together = not players[0].outcome
     for _ in _turn_numbers(case, turns, effort):
         taken = {player: player.ask("sample", turns.number) for player in players}
@@ -151,7 +155,7 @@ def take_turns(case: Case, base: Player, head: Player, number: int, effort: Effo
         turns.base.append(taken[base])
         turns.head.append(taken[head])
     failed = any(player.outcome and player.outcome.status == "failed" for player in players)
-    turns.crowded = together and failed
+    turns.crowded = (together and failed) or base.crowded or head.crowded
     for player in players:
         player.end()
     return turns
@@ -161,7 +165,8 @@ def take_apart(case: Case, base: Player, head: Player, number: int, effort: Effo
     """As `take_turns`, but one side has torn down before the other sets up."""
     turns = Turns(number)
     for player, batches in random.sample([(base, turns.base), (head, turns.head)], 2):
-        turns.number = player.begin(case, turns.number) or turns.number
+        found = player.begin(case, number)
+        turns.number = turns.number or found or 0
         for _ in _turn_numbers(case, turns, replace(effort, seconds=effort.seconds / 2)):
             if not (batch := player.ask("sample", turns.number)):
                 break

@@ -6,7 +6,7 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-from flopwatch.errors import Skip
+from flopwatch.errors import Crowded, Skip
 from flopwatch.measure.process import Launch, Process, describe_exit, describe_timeout, heed_refusal
 from flopwatch.records import DeviceInfo
 
@@ -56,8 +56,8 @@ class Worker:
         if status == "failed":
             raise self._fail(answer)
         self._process.pause()
-        if status == "skipped":
-            raise Skip(answer[:_LONGEST_REASON])
+        if status != "ok":
+            raise (Crowded if status == "crowded" else Skip)(answer[:_LONGEST_REASON])
         return answer
 
     def call(self, request: str, *args: object, timeout: float) -> Any:
