@@ -1,21 +1,65 @@
 """What a measurement finds. Workers send these to the host, and the run log stores them."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 Status = Literal["ok", "skipped", "failed"]
 
 
+def _real(value: Any) -> float:
+    return float(value.item() if hasattr(value, "item") else value)
+
+
+def _count(value: Any) -> int:
+    """Round to a whole number. What is no finite number counts as not declared."""
+    if type(value) is int:
+        return value
+    number = 0.0 if value is None else _real(value)
+    return round(number) if math.isfinite(number) else 0
+
+
+_CONVERSIONS: dict[object, Callable[[Any], object]] = {
+    bool: bool,
+    int: _count,
+    int | None: lambda value: None if value is None else _count(value),
+    float | None: lambda value: None if value is None else _real(value),
+    str | None: lambda value: None if value is None else str(value),
+    tuple[float, ...]: lambda values: tuple(map(_real, values)),
+    tuple[str, ...]: lambda values: tuple(map(str, values)),
+    dict[str, float]: lambda table: {str(k): _real(v) for k, v in table.items() if v is not None},
+    dict[str, str]: lambda table: {str(k): str(v) for k, v in table.items() if v is not None},
+}
+
+
 @dataclass(frozen=True)
-class Work:
-    """What one call must do at the least. `bytes` counts each input and output once."""
+class _Record:
+    """Holds Python's own types, whatever it was given.
+
+    The log has no place for a NumPy scalar, and the host's NumPy may not unpickle a worker's.
+    """
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if convert := _CONVERSIONS.get(each.type):
+                value = getattr(self, each.name)
+                try:
+                    object.__setattr__(self, each.name, convert(value))
+                except (TypeError, ValueError, AttributeError, RuntimeError) as error:
+                    raise TypeError(f"{each.name} cannot be {value!r:.80} ({error})") from None
+
+
+@dataclass(frozen=True)
+class Work(_Record):
+    """What one call must do at the least, rounded. `bytes` counts each input and output once."""
 
     flops: int = 0
     bytes: int = 0
 
 
 @dataclass(frozen=True)
-class Ceilings:
+class Ceilings(_Record):
     """The best rates measured on a device. `flops_per_second` is keyed by dtype."""
 
     bytes_per_second: float | None = None
@@ -23,7 +67,7 @@ class Ceilings:
 
 
 @dataclass(frozen=True)
-class DeviceInfo:
+class DeviceInfo(_Record):
     """A device as it was found, or the reason why it was not.
 
     `gpu` is real graphics hardware, and `software` is an OpenCL or Vulkan driver that runs on the
@@ -49,7 +93,7 @@ class DeviceInfo:
 
 
 @dataclass(frozen=True)
-class MachineInfo:
+class MachineInfo(_Record):
     """The computer around the devices."""
 
     os: str
@@ -63,7 +107,7 @@ class MachineInfo:
 
 
 @dataclass(frozen=True)
-class GpuClocks:
+class GpuClocks(_Record):
     """An NVIDIA GPU's clocks right after a case, and what held them down, if anything did."""
 
     core_megahertz: int
@@ -72,7 +116,7 @@ class GpuClocks:
 
 
 @dataclass(frozen=True)
-class CaseResult:
+class CaseResult(_Record):
     """One case's outcome.
 
     `samples` has one number per process and `value` is their median: seconds per call for a

@@ -2,16 +2,18 @@
 
 import codecs
 import hashlib
+import math
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from flopwatch.history.entries import FORMAT, AnyEntry, Entry, Run
 from flopwatch.history.stored_json import MAX_BYTES, TOO_LARGE, as_text
+from flopwatch.records import Work
 
 E = TypeVar("E", bound=Entry)
 
@@ -55,12 +57,32 @@ def parse_line(line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
     if len(line) > MAX_BYTES:
         raise ValueError(TOO_LARGE)
     try:
-        entry = decoder.decode(line.removeprefix(codecs.BOM_UTF8))
+        entry = _decode(line.removeprefix(codecs.BOM_UTF8), decoder)
     except RecursionError:
         raise ValueError("nested too deeply") from None
     if entry.format > FORMAT:
         raise ValueError(f"format {entry.format} needs a newer flopwatch")
     return entry
+
+
+def _decode(line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
+    try:
+        return decoder.decode(line)
+    except msgspec.ValidationError as error:
+        try:
+            content = msgspec.json.decode(line)
+            for case in content["cases"]:
+                _mend_numbers(case)
+        except (TypeError, KeyError, AttributeError):
+            raise error from None
+        return decoder.decode(msgspec.json.encode(content))
+
+
+def _mend_numbers(case: dict[str, Any]) -> None:
+    """Logs of format 1 may hold a fraction as an amount of work, and null for NaN."""
+    if work := case.get("work"):
+        case["work"] = Work(work.get("flops"), work.get("bytes"))
+    case["facts"] = {k: v for k, v in case.get("facts", {}).items() if type(v) in (int, float)}
 
 
 def entries_of(
@@ -97,7 +119,12 @@ def read(path: Path) -> Log:
 def _without_blanks(value: object) -> object:
     """Drop the fields that are at their empty default: they are half of a run's bytes."""
     if isinstance(value, dict):
-        return {k: _without_blanks(v) for k, v in value.items() if v not in (None, {})}
+        return {k: _without_blanks(v) for k, v in value.items() if not _is_blank(v)}
     if isinstance(value, list | tuple):
         return [_without_blanks(item) for item in value]
     return as_text(value) if isinstance(value, str) else value
+
+
+def _is_blank(value: object) -> bool:
+    """JSON would spell NaN and infinity as null."""
+    return not math.isfinite(value) if isinstance(value, float) else value in (None, {})

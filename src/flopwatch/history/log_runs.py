@@ -15,8 +15,8 @@ from flopwatch.records import Status, Work
 
 
 class _Work(msgspec.Struct, gc=False):
-    flops: int = 0
-    bytes: int = 0
+    flops: int | float | None = 0
+    bytes: int | float | None = 0
 
 
 class _Case(msgspec.Struct, gc=False):
@@ -60,7 +60,7 @@ class LogRuns:
                     version = entry.versions.get(case.name.partition("(")[0], "")
                     number = numbers[case.name] = self._catalog.number(case.name, version)
                     if case.work is not None:
-                        self._catalog.work[number] = Work(case.work.flops, case.work.bytes)
+                        self._catalog.work[number] = Work(**msgspec.structs.asdict(case.work))
         time = as_time(entry.time)
         points = np.zeros(len(good), POINT)
         points["case"] = [numbers[case.name] for case in good]

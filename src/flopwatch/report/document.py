@@ -5,6 +5,7 @@ Every string is escaped here, so a name from a user never turns into markup.
 
 import io
 import json
+import math
 import re
 import shutil
 import sys
@@ -104,10 +105,19 @@ def as_text(blocks: Iterable[Block], *, terminal: bool = False) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def _finite(data: object) -> object:
+    """Put null for NaN and infinity, which strict JSON cannot spell."""
+    if isinstance(data, dict):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_finite(item) for item in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
 def show(form: Format, blocks: Iterable[Block], data: object) -> None:
     """Print a report on standard output: `data` as strict JSON, or else `blocks`."""
     if form is Format.JSON:
-        text = json.dumps(data, indent=2, allow_nan=False) + "\n"
+        text = json.dumps(_finite(data), indent=2, allow_nan=False) + "\n"
     elif form is Format.MARKDOWN:
         text = as_markdown(blocks)
     else:
