@@ -5,10 +5,10 @@ from flopwatch.history.entries import BuildFailure, Removal
 def test_a_torn_line_and_a_newer_format_cost_only_themselves(tmp_path):
     entries = [Removal(machine="m", environment="e", commit="c" * 40, time=t) for t in (2, 1)]
     path = log.log_path(tmp_path, "m", "e", "c" * 40)
-    log.append(tmp_path, entries[0])
+    log.write(tmp_path, entries[0])
     whole = path.read_bytes()
     path.write_bytes(whole + whole.replace(b'"format":1', b'"format":99') + whole[:40])
-    log.append(tmp_path, entries[1])
+    log.write(tmp_path, entries[1])
 
     found = log.read(path)
 

@@ -87,7 +87,7 @@ class Stored:
         time = START + DAY * number + hours * 3_600_000
         commit = self.commit(number)
         entry = kind(time=time, machine=machine, environment="env", commit=commit, **fields)
-        log.append(self.path, entry)
+        log.write(self.path, entry)
         return log.log_path(self.path, machine, "env", commit)
 
     def run(self, number, cases, **fields):

@@ -12,6 +12,7 @@ from support.history import COLUMNS
 from flopwatch.history.entries import Removal
 from flopwatch.history.merge import Lines, merge_listings, merge_logs
 from flopwatch.history.merge_results import StoredResults, merge_results
+from flopwatch.history.order import Tombstone
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
@@ -49,7 +50,8 @@ REMOVALS = st.lists(
 
 
 def merge(*copies, removals=()):
-    return merge_results([StoredResults.parse(data) for data in copies if data], removals)
+    tombstones = list(map(Tombstone, removals))
+    return merge_results([StoredResults.parse(data) for data in copies if data], tombstones)
 
 
 def numbers(data):

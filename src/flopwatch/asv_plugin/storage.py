@@ -130,4 +130,4 @@ def _bury(results: Any, results_dir: str, benchmarks: tuple[str, ...] | None) ->
         commit=results.commit_hash,
         benchmarks=benchmarks,
     )
-    run_log.append(Path(results_dir), tombstone)
+    run_log.append_removal(Path(results_dir), tombstone, Path(results_dir, results._filename))

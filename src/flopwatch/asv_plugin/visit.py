@@ -1,6 +1,5 @@
 """One command's measurement of one commit in one environment, and the storing of it."""
 
-import datetime
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from flopwatch.asv_plugin.local import (
     worker_launch,
 )
 from flopwatch.history import log as run_log
-from flopwatch.history.entries import Run
+from flopwatch.history.entries import Run, now
 from flopwatch.machine import describe_machine
 from flopwatch.measure.plan import Plan
 from flopwatch.measure.rounds import Rounds
@@ -53,7 +52,7 @@ class Visit:
         self._append = append
         self._before = keeping.snapshot(results)
         self._folder: Path | None = getattr(results, "flopwatch_dir", None)
-        self._started = datetime.datetime.now(datetime.UTC)
+        self._started = now()
         self._libraries = libraries_of(env)
         for description in benchmarks.values():  # as asv's own loop does; `asv find` reads it
             default = plan.attributes.get("timeout", env._default_benchmark_timeout)
@@ -76,6 +75,7 @@ class Visit:
             log = run_log.log_path(self._folder, command.machine, env.name, results.commit_hash)
             log.parent.mkdir(parents=True, exist_ok=True)
             log.touch()
+            self._started = run_log.next_time(log)
 
     def run_round(self, progress: Progress) -> None:
         """Save as soon as there are first values and final ones, and else after the round."""
@@ -110,15 +110,16 @@ class Visit:
         self.live.add_result(
             description,
             translate.to_asv(cases, self.rounds, earlier, self._profiles.get(name)),
-            started_at=self._started,
             duration=self.rounds.seconds[name],
             record_samples=self.record_samples,
             selected_idx=set(taken),
         )
+        self.live.started_at[name] = self._started
 
     def add_plain_result(self, description: Any, *args: Any, **options: Any) -> None:
         """Stand in for Results.add_result while asv runs the plain benchmarks."""
         self.live.add_result(description, *args, **options)
+        self.live.started_at[description["name"]] = self._started
         self._plain_rounds[description["name"]] += 1
         self.save()
 
@@ -150,6 +151,7 @@ class Visit:
             commit=self.live.commit_hash or "",
             commit_date=self.live.date if self.live.commit_hash else 0,
             purpose="quick" if self._quick else "nightly" if self._command.nightly else "history",
+            started=self._started,
             finished=finished,
             filters=self._command.filters,
             system=describe_machine(),

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-from flopwatch.history.entries import BuildFailure, Confirmation, Note, Removal, RunHead
+from flopwatch.history.entries import BuildFailure, Note, Removal, RunHead
 from flopwatch.history.log import entries_of
+from flopwatch.history.order import Stamp, Tombstone
 from flopwatch.history.result_file import read_result
 from flopwatch.history.stored_json import Damaged
 
@@ -49,6 +50,7 @@ class Completion:
         entries = entries_of(log, _DECODER, lambda _: None) if logged else ()
         self._entries = sorted(entries, key=lambda entry: entry.time)
         self._runs = [entry for entry in self._entries if isinstance(entry, _Run)]
+        self._removals = [entry for entry in self._entries if isinstance(entry, Removal)]
         self._unbuilt = any(isinstance(entry, BuildFailure) for entry in self._entries)
         # A log that is empty marks a run that was killed. One with only a nightly run, a
         # confirmation or a removal says nothing of where the result file came from.
@@ -65,17 +67,22 @@ class Completion:
             stored = read_result(self._file).commit_hash
         except Damaged:
             stored = None
-        commit = stored if self._from_stock_asv else None
-        for entry in self._entries:
+        # Removing one benchmark from the whole history must not start a backlog unasked.
+        asked = filters or retry is not Retry.NOTHING
+        removals = [each for each in self._removals if each.benchmarks is None or asked]
+        commit = stored if self._from_stock_asv and not removals else None
+        for entry in self._left_by(removals):
             match entry:
                 case _Run(finished=True) if entry.covers(filters):
                     commit = stored if _is_enough(entry, filters, retry) else commit
                 case BuildFailure(retry=False) if retry is Retry.NOTHING:
                     commit = entry.commit
-                # Removing one benchmark from the whole history must not start a backlog unasked.
-                case Removal() if entry.benchmarks is None or filters or retry is not Retry.NOTHING:
-                    commit = None
         return commit
+
+    def _left_by(self, removals: Sequence[Removal]) -> list[_Run | BuildFailure]:
+        attempts = [entry for entry in self._entries if isinstance(entry, _Run | BuildFailure)]
+        tombstones = [Tombstone.of(removal, map(Stamp.of, attempts)) for removal in removals]
+        return [entry for entry in attempts if not any(t.hides(entry.time) for t in tombstones)]
 
     def is_provisional(self) -> bool:
         """Say whether the result file may hold values from a quick or interrupted run."""
@@ -88,8 +95,7 @@ class Completion:
         stored = self._file.exists()
         if self._from_stock_asv:
             return stored
-        changes = [entry for entry in self._entries if not isinstance(entry, Confirmation)]
-        if changes and isinstance(changes[-1], Removal) and not stored:
+        if self._removals and not self._left_by(self._removals) and not stored:
             return False
         return self._killed or self._unbuilt or any(run.covers(filters) for run in self._runs)
 

@@ -33,9 +33,11 @@ class RunHead(Entry, frozen=True, kw_only=True, tag="run"):
 
     A `history` run also went to asv's result file, and a `nightly` one is in the log alone. A
     `quick` one only shows that the cases work. `finished` is false if the run was cut short.
-    `filters` are the `-b` arguments, and `versions` gives each benchmark's version.
+    `filters` are the `-b` arguments, and `versions` gives each benchmark's version. `started` is
+    the time that its rows have in the result file.
     """
 
+    started: int | None = None
     purpose: Literal["history", "nightly", "quick"] = "history"
     finished: bool = True
     filters: tuple[str, ...] = ()
@@ -62,10 +64,12 @@ class BuildFailure(Entry, frozen=True, kw_only=True, tag="build-failure"):
 class Removal(Entry, frozen=True, kw_only=True, tag="removal"):
     """The tombstone of `asv rm`: it hides what was measured before `time`.
 
-    It covers the named benchmarks, or all of them if `benchmarks` is None.
+    It covers the named benchmarks, or all of them if `benchmarks` is None. `seen` names the
+    entries that were in the log. If it is given, any other run stays, whatever its time.
     """
 
     benchmarks: tuple[str, ...] | None = None
+    seen: tuple[str, ...] | None = None
 
 
 class Confirmation(Entry, frozen=True, kw_only=True, tag="confirmation"):

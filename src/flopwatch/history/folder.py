@@ -14,16 +14,18 @@ from flopwatch.history.listings import BENCHMARKS, MACHINE, Listing
 from flopwatch.history.log import entries_of
 from flopwatch.history.log_runs import DECODER, LoggedRun, LogRuns
 from flopwatch.history.model import LeftOut, Runner, StoredRun
+from flopwatch.history.order import Stamp
 from flopwatch.history.result_file import read_result
 from flopwatch.history.stored_json import Damaged, as_text, read_object
 
 
 class Folder:
-    """`runs` are grouped by runner and commit, and `notes` are the log's other entries."""
+    """`runs` and their `stamps` are by runner and commit. `notes` are the log's other entries."""
 
     def __init__(self, root: Path, commits: Container[str] | None) -> None:
         self.catalog = Catalog()
         self.runs: dict[tuple[Runner, str], list[StoredRun]] = defaultdict(list)
+        self.stamps: dict[tuple[Runner, str], list[Stamp]] = defaultdict(list)
         self.notes: list[Note] = []
         self.left_out: list[LeftOut] = []
         self.files = self.logs = 0
@@ -90,7 +92,9 @@ class Folder:
             self._entry_ids.add(entry.id)
             used = True
             if isinstance(entry, LoggedRun):
-                self._add(self._log_runs.run_of(entry, leave_out))
+                run = self._log_runs.run_of(entry, leave_out)
+                self._add(run)
+                self.stamps[run.runner, run.commit].append(Stamp.of(entry))
             else:
                 self.notes.append(entry)
         self.logs += used

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from flopwatch.history.entries import FORMAT, AnyEntry, Entry, Run
+from flopwatch.history.entries import FORMAT, AnyEntry, Entry, Removal, Run, now
+from flopwatch.history.order import Stamp, latest_time, stamps_in
 from flopwatch.history.stored_json import MAX_BYTES, TOO_LARGE, as_text
 from flopwatch.records import Work
 
@@ -34,7 +35,31 @@ def log_path(results_dir: Path, machine: str, environment: str, commit: str) -> 
     return results_dir / machine / f"{commit[:8]}-{environment}.jsonl"
 
 
+def next_time(path: Path) -> int:
+    """Return the time now, or else one just after all that a log and its result file hold."""
+    return max(now(), latest_time(_stamps(path), path.with_suffix(".json")) + 1)
+
+
+def _stamps(path: Path) -> list[Stamp]:
+    lines = _lines(path) if path.exists() else ()
+    return list(stamps_in(line.removeprefix(codecs.BOM_UTF8) for line in lines))
+
+
 def append(results_dir: Path, entry: AnyEntry) -> None:
+    """Date an entry after all that its commit has, and add it to the log."""
+    path = log_path(results_dir, entry.machine, entry.environment, entry.commit)
+    write(results_dir, msgspec.structs.replace(entry, time=next_time(path)))
+
+
+def append_removal(results_dir: Path, removal: Removal, result_file: Path) -> None:
+    """Date it by what it removes. This machine's clock could put it after a run yet to come."""
+    stamps = _stamps(log_path(results_dir, removal.machine, removal.environment, removal.commit))
+    time, seen = latest_time(stamps, result_file) + 1, tuple(stamp.id for stamp in stamps)
+    write(results_dir, msgspec.structs.replace(removal, time=time, seen=seen))
+
+
+def write(results_dir: Path, entry: AnyEntry) -> None:
+    """Add an entry as it is."""
     path = log_path(results_dir, entry.machine, entry.environment, entry.commit)
     if not isinstance(entry, Run) and path.exists() and not path.stat().st_size:
         entry = msgspec.structs.replace(entry, after_kill=True)

@@ -14,6 +14,7 @@ import msgspec
 from flopwatch.history.entries import Removal
 from flopwatch.history.listings import VERSIONS, Listing
 from flopwatch.history.log import DECODER, parse_line
+from flopwatch.history.order import Tombstone, stamps_in
 from flopwatch.history.stored_json import parse_object
 
 
@@ -57,6 +58,10 @@ class Lines:
                 ):
                     removals.append(entry)
         return cls(times, tuple(removals), tuple(damaged))
+
+    def tombstones(self) -> list[Tombstone]:
+        stamps = list(stamps_in(self.times))
+        return [Tombstone.of(removal, stamps) for removal in self.removals]
 
 
 def merge_logs(copies: Iterable[Lines]) -> bytes:

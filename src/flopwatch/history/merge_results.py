@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from flopwatch.history.entries import Removal
 from flopwatch.history.merge import Unmergeable
 from flopwatch.history.merge_rows import Params, Quality, Row, merge_rows, parse_row, write_row
+from flopwatch.history.order import Tombstone
 from flopwatch.history.result_file import VERSION, as_result
 from flopwatch.history.stored_json import Damaged, as_time, parse_object
 
@@ -64,27 +64,28 @@ class StoredResults:
                 odd[name] = row
         return Results(header, columns, {k: row for k, row in rows.items() if row.cells}, odd)
 
-    def left_by(self, removals: Iterable[Removal]) -> Results | None:
+    def left_by(self, tombstones: Iterable[Tombstone]) -> Results | None:
         """Return what `asv rm` has not removed, or None if it removed the whole file."""
         rows, odd, buried = dict(self.whole.rows), dict(self.whole.odd), False
-        for removal in removals:
+        for tombstone in tombstones:
+            removal = tombstone.removal
             if (removal.environment, removal.commit) == self.subject:
                 buried |= removal.benchmarks is None
                 for name in [*rows, *odd] if removal.benchmarks is None else removal.benchmarks:
                     odd.pop(name, None)
                     if name in rows:
-                        rows[name] = rows[name].since(removal.time)
+                        rows[name] = rows[name].without(tombstone.hides)
         rows = {name: row for name, row in rows.items() if row.cells}
         return None if buried and not rows else replace(self.whole, rows=rows, odd=odd)
 
 
-def merge_results(copies: Sequence[StoredResults], removals: Sequence[Removal]) -> bytes | None:
+def merge_results(copies: Sequence[StoredResults], tombstones: Sequence[Tombstone]) -> bytes | None:
     """Return the merged file, or None if nothing is left. A copy that says it all is returned."""
     if len({copy.subject for copy in copies}) > 1:
         raise Unmergeable("the copies are of different commits or environments")
-    if len(copies) == 1 and not removals:
+    if len(copies) == 1 and not tombstones:
         return copies[0].data
-    left = list(filter(None, (copy.left_by(removals) for copy in copies)))
+    left = list(filter(None, (copy.left_by(tombstones) for copy in copies)))
     if not left:
         return None
     merged = _written(functools.reduce(_merge, left))

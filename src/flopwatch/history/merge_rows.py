@@ -3,7 +3,7 @@
 import itertools
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
@@ -49,8 +49,8 @@ class Row:
     cells: Mapping[Params, Cell]
     shared: Mapping[str, Any]
 
-    def since(self, time: int) -> "Row":
-        return replace(self, cells={k: cell for k, cell in self.cells.items() if cell.time >= time})
+    def without(self, hidden: Callable[[int], bool]) -> "Row":
+        return replace(self, cells={k: c for k, c in self.cells.items() if not hidden(c.time)})
 
 
 def _grid(axes: Axes) -> list[Params]:

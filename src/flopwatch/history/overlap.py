@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flopwatch.history.catalog import Catalog
-from flopwatch.history.entries import Removal
 from flopwatch.history.model import Points, StoredRun
+from flopwatch.history.order import Tombstone
 
 
 def without_logged(runs: Sequence[StoredRun]) -> list[StoredRun]:
@@ -55,8 +55,10 @@ def without_copies(runs: Sequence[StoredRun]) -> list[StoredRun]:
 
 
 def without_removed(
-    runs: Iterable[StoredRun], removal: Removal, catalog: Catalog
+    runs: Iterable[StoredRun], tombstone: Tombstone, catalog: Catalog
 ) -> list[StoredRun]:
+    removal = tombstone.removal
+
     def covers(benchmark: str) -> bool:
         return removal.benchmarks is None or benchmark in removal.benchmarks
 
@@ -65,10 +67,12 @@ def without_removed(
 
     kept = []
     for run in runs:
-        named = [covers(catalog.benchmark_of(case)) for case in run.points["case"].tolist()]
-        hidden = np.array(named, bool) & (run.points["time"] < removal.time)
-        left = replace(run, points=run.points[~hidden])
-        if run.time < removal.time:
+        hidden = [
+            tombstone.hides(time) and covers(catalog.benchmark_of(case))
+            for case, time in run.points[["case", "time"]].tolist()
+        ]
+        left = replace(run, points=run.points[~np.array(hidden, bool)])
+        if tombstone.hides(run.time):
             left = replace(left, skipped=others(run.skipped), failed=others(run.failed))
         if len(left.points) or left.failed or left.skipped:
             kept.append(left)

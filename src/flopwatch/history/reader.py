@@ -10,6 +10,7 @@ from flopwatch.errors import UserError
 from flopwatch.history.entries import BuildFailure, Confirmation, Removal
 from flopwatch.history.folder import Folder
 from flopwatch.history.model import History, Points, Reading, Runner, Series, StoredCase, StoredRun
+from flopwatch.history.order import Tombstone
 from flopwatch.history.overlap import without_copies, without_logged, without_removed
 from flopwatch.history.timeline import order_commits
 
@@ -57,18 +58,24 @@ def _count(runs: Iterable[StoredRun]) -> int:
 
 def _each_value_once(folder: Folder, removals: list[Removal]) -> tuple[list[StoredRun], int, int]:
     """Return the runs, and how many values were copies and how many were removed."""
-    groups = folder.runs
-    copies = removed = 0
-    for key, group in groups.items():
-        distinct = without_copies(group)
-        copies += _count(group) - _count(distinct)
-        groups[key] = without_logged(distinct)
+    tombstones: dict[tuple[Runner, str], list[Tombstone]] = {}
     for removal in removals:
         key = (Runner(removal.machine, removal.environment), removal.commit)
-        left = without_removed(groups[key], removal, folder.catalog)
-        removed += _count(groups[key]) - _count(left)
-        groups[key] = left
-    return [run for group in groups.values() for run in group], copies, removed
+        tombstones.setdefault(key, []).append(Tombstone.of(removal, folder.stamps[key]))
+    runs = []
+    copies = removed = 0
+    for key, group in folder.runs.items():
+        distinct = without_copies(group)
+        copies += _count(group) - _count(distinct)
+        whole = left = without_logged(distinct)
+        if key in tombstones:
+            # Removals go first: a later value in the file may equal a removed one in the log.
+            for tombstone in tombstones[key]:
+                distinct = without_removed(distinct, tombstone, folder.catalog)
+            left = without_logged(distinct)
+            removed += max(0, _count(whole) - _count(left))
+        runs += left
+    return runs, copies, removed
 
 
 def _series(runs: Sequence[StoredRun], cases: Sequence[StoredCase]) -> Iterator[Series]:

@@ -14,7 +14,6 @@ from typing import TypeVar
 
 from flopwatch.files import write_atomically
 from flopwatch.git import GitError
-from flopwatch.history.entries import Removal
 from flopwatch.history.log import log_path
 from flopwatch.history.merge import (
     Lines,
@@ -25,6 +24,7 @@ from flopwatch.history.merge import (
     parse_listing,
 )
 from flopwatch.history.merge_results import StoredResults, merge_results
+from flopwatch.history.order import Tombstone
 from flopwatch.history.stored_json import MAX_BYTES, Damaged, as_text, parse_object
 from flopwatch.sync.branch import Blobs
 from flopwatch.sync.folder import Folder, is_listing, travels
@@ -145,26 +145,26 @@ class Exchange:
 
     def _results(self, path: Path, good: Mapping[str, StoredResults]) -> bytes | None:
         copies = list(good.values())
-        removals = self._removals(path, copies[0])
-        merged = merge_results(copies, removals)
+        tombstones = self._tombstones(path, copies[0])
+        merged = merge_results(copies, tombstones)
         ours = good.get(HERE)
         if not ours or not merged or merged == ours.data:
             return merged
         # The branch's history keeps the values that lose there. Ours may be nowhere else.
-        left = ours.left_by(removals)
+        left = ours.left_by(tombstones)
         if left and set(left.values()) - set(StoredResults.parse(merged).whole.values()):
             kept = path.with_name(f".{path.stem}.{zlib.crc32(ours.data):08x}.old")
             write_atomically(kept, ours.data)
         return merged
 
-    def _removals(self, path: Path, results: StoredResults) -> tuple[Removal, ...]:
+    def _tombstones(self, path: Path, results: StoredResults) -> list[Tombstone]:
         """A renamed file's tombstones are in the log that its content names."""
         machine = str(results.content["params"].get("machine", path.parent.name))
         log = log_path(Path(), machine, *map(as_text, results.subject)).as_posix()
         if not (self._ours.get(log) or self._theirs.get(log)) or not travels(log):
-            return ()
+            return []
         data = (self._folder.root / log).read_bytes()
-        return Lines.parse(data).removals if b'"removal"' in data else ()
+        return Lines.parse(data).tombstones() if b'"removal"' in data else []
 
     def _settle(
         self, name: str, copies: Copies, good: Container[str], merged: bytes | None
