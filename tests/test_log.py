@@ -17,6 +17,8 @@ def test_a_torn_line_and_a_newer_format_cost_only_themselves(tmp_path):
 
 
 def test_half_a_character_does_not_cost_the_entry(tmp_path):
-    entry = BuildFailure(machine="m", environment="e", commit="c", reason="a\udcff", retry=False)
+    entry = BuildFailure(
+        machine="m", environment="e", commit="c", reason="a\udcff /root", retry=False
+    )
     log.append(tmp_path, entry)
-    assert log.read(log.log_path(tmp_path, "m", "e", "c")).entries[0].reason == "a?"
+    assert log.read(log.log_path(tmp_path, "m", "e", "c")).entries[0].reason == "a? ~"

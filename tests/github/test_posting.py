@@ -49,6 +49,11 @@ def test_a_report_stays_text_and_fits(github, post):
     assert body.endswith("é |\n\n…\n\n")
 
 
+def test_a_report_is_filtered_again_before_it_is_posted(github, post):
+    post([Table(["reason"], [["no https://ann:HUSH@example.invalid/HUSH in /home/HUSH"]])])
+    assert "HUSH" not in github.comments[0]["body"]
+
+
 def test_a_report_reaches_only_the_commit_that_was_measured(github, post):
     github.pull(8, "b" * 40)
     github.pull(9, SHA, source=3)

@@ -13,6 +13,7 @@ from flopwatch.history.entries import Removal
 from flopwatch.history.merge import Lines, merge_listings, merge_logs
 from flopwatch.history.merge_results import StoredResults, merge_results
 from flopwatch.history.order import Tombstone
+from flopwatch.redaction import Redactor
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
@@ -115,14 +116,18 @@ ENTRIES = st.fixed_dictionaries(
         "time": st.integers(0, 3) | st.none(),
         "id": st.text(max_size=2),
     }
-).map(lambda entry: json.dumps(entry, ensure_ascii=False).encode())
+).map(
+    lambda entry: json.dumps(
+        entry | {"id": " ".join(map(str, entry.values()))}, ensure_ascii=False
+    ).encode()
+)
 
 
 @seeded
 @given(st.lists(st.lists(ENTRIES, max_size=4), min_size=3, max_size=3), st.sampled_from(["", "\r"]))
 def test_logs_merge_to_their_union_in_any_order(logs, ending):
     def join(*copies):
-        return merge_logs(map(Lines.parse, copies))
+        return merge_logs(map(Lines.parse, copies), Redactor({}))
 
     copies = [b"\xef\xbb\xbf" + f"{ending}\n".encode().join(lines) for lines in logs]
     (merged,) = {functools.reduce(join, order) for order in itertools.permutations(copies)}

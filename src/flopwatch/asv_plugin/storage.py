@@ -15,8 +15,10 @@ from flopwatch.history import log as run_log
 from flopwatch.history.entries import Removal
 from flopwatch.history.listings import VERSIONS
 from flopwatch.history.merge import aside_of
+from flopwatch.history.redacted import redacted_file
 from flopwatch.history.result_file import VERSION, read_result
 from flopwatch.history.stored_json import Damaged, read_object
+from flopwatch.redaction import has_credentials, is_secret, redactor
 
 Original = Callable[..., Any]
 
@@ -38,6 +40,8 @@ def write_json(
 ) -> None:
     if api_version is not None:
         data = {**data, "version": api_version}
+    if isinstance(data, dict):
+        data = redacted_file(Path(path).name, data, redactor())
     text = json.dumps(data) if compact else json.dumps(data, indent=4, sort_keys=True)
     target = Path(path).absolute()
     if target in _mended and target.exists():
@@ -93,6 +97,7 @@ def load(original: Original, path: str, machine_name: str | None = None) -> Any:
 def load_data(original: Original, results: Any, results_dir: str) -> None:
     """asv calls this before a run if, and only if, it is going to save the results."""
     results.flopwatch_dir = Path(results_dir)
+    _warn_of_secret_in_name(results)
     path = Path(results_dir, results._filename)
     try:
         original(results, results_dir)
@@ -105,6 +110,20 @@ def load_data(original: Original, results: Any, results_dir: str) -> None:
         except Damaged as damage:
             reason = damage
         _set_aside(path, reason)
+
+
+def _warn_of_secret_in_name(results: Any) -> None:
+    """asv names an environment after its `matrix`, and a series by that name, so it must stay."""
+    named = [name for name, value in results.env_vars.items() if is_secret(name, str(value))]
+    if any(
+        has_credentials(f"{k} {v}") for k, v in (results._requirements | results.env_vars).items()
+    ):
+        named.append("a URL's credentials")
+    if named:
+        _warn_once(
+            f'"matrix" puts {" and ".join(named)} into the name of an environment, which is '
+            "published. Set a secret in the runner's own variables instead."
+        )
 
 
 def remove_result(original: Original, results: Any, name: str) -> None:

@@ -12,6 +12,7 @@ from flopwatch.asv_plugin.local import Description
 from flopwatch.cases import Case
 from flopwatch.measure.rounds import Rounds
 from flopwatch.records import CaseResult
+from flopwatch.redaction import redact
 
 
 def to_asv(
@@ -48,7 +49,7 @@ def from_asv(
     for index, case in selected.items():
         value, samples, stats = row[index]
         lines = by_params.get(", ".join(case.params), "" if parts else output).strip().splitlines()
-        reason = lines[-1].removeprefix("asv: ")[:500] if lines else None
+        reason = redact(lines[-1].removeprefix("asv: "))[:500] if lines else None
         if util.is_nan(value):
             yield CaseResult(case.name, "skipped", reason)
         elif value is None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from flopwatch.analysis.findings import Findings
 from flopwatch.github import api
+from flopwatch.redaction import redact
 from flopwatch.report.document import as_markdown, printable
 from flopwatch.report.events import cause_of, headline, range_of
 from flopwatch.report.regressions import event_blocks
@@ -32,6 +33,6 @@ def open_issues(findings: Findings) -> Iterator[str]:
             continue
         text = as_markdown([*event_blocks(event), f"Cause: {cause_of(event)}."])
         footer = f"[Chart](<{site}{event_link(findings.history, event)}>)" if site else ""
-        title = printable(f"{range_of(event)}: {headline(event)}")[:_MAX_TITLE]
+        title = printable(redact(f"{range_of(event)}: {headline(event)}"))[:_MAX_TITLE]
         fields = {"title": title, "body": api.body(marker, text, footer)}
         yield f"Opened {api.call('POST', '/issues', api.Post, fields).html_url}"

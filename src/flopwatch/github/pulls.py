@@ -12,8 +12,9 @@ from flopwatch.errors import UserError
 from flopwatch.git import GitError, git
 from flopwatch.github import actions, api
 from flopwatch.github.comments import Report
+from flopwatch.redaction import redactor
 from flopwatch.report.compare import comparison_blocks, shortened
-from flopwatch.report.document import Block, Format, Heading, show
+from flopwatch.report.document import Block, Format, Heading, redacted, show
 
 
 class _Inputs(msgspec.Struct):
@@ -30,13 +31,15 @@ def compare_pull(config: Path | None, report: Path) -> int:
     """Write the job's summary and the comment's report, and return the exit status."""
     repo = load_project(config).config.parent
     pull = _pull(repo)
+    redact = redactor()  # while it can still learn the token
     os.environ.pop("GITHUB_TOKEN", None)
     blocks: list[Block]
     try:
         comparison = compare(config, _merge_base(repo, pull), pull.head.sha)
-        blocks, status = list(shortened(list(comparison_blocks(comparison)))), comparison.status
+        whole = list(redacted(comparison_blocks(comparison), redact))
+        blocks, status = list(shortened(whole)), comparison.status
     except UserError as error:
-        blocks, status = [Heading("Nothing was measured"), *str(error).splitlines()[:30]], 2
+        blocks, status = [Heading("Nothing was measured"), *redact(str(error)).splitlines()[:30]], 2
     blocks.append(f"Commit {pull.head.sha[:8]}, on {actions.variable('RUNNER_NAME')}.")
     show(Format.TEXT, blocks, None)
     actions.add_summary(blocks)

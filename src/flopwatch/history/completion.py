@@ -12,6 +12,7 @@ from flopwatch.history.log import entries_of
 from flopwatch.history.order import Stamp, Tombstone
 from flopwatch.history.result_file import read_result
 from flopwatch.history.stored_json import Damaged
+from flopwatch.redaction import redact
 
 
 class _Outcome(msgspec.Struct, gc=False):
@@ -24,7 +25,8 @@ class _Run(RunHead, frozen=True, kw_only=True):
 
     def covers(self, filters: Sequence[str]) -> bool:
         """Say whether this run was meant to measure all that `filters` select."""
-        asked = not self.filters or (bool(filters) and set(filters) <= set(self.filters))
+        same = (each in self.filters or redact(each) in self.filters for each in filters)
+        asked = not self.filters or (bool(filters) and all(same))
         return self.purpose == "history" and asked
 
 

@@ -14,6 +14,7 @@ from flopwatch.history.facts import facts_of_file
 from flopwatch.history.model import POINT, Runner, StoredRun
 from flopwatch.history.result_file import ResultFile, axes_of, values_of
 from flopwatch.history.stored_json import Damaged, as_text, as_time
+from flopwatch.redaction import Redactor
 
 _COLUMNS = (
     "result",
@@ -29,7 +30,11 @@ _ORDINARY = {float, int, type(None)}
 
 
 def run_of_file(
-    file: ResultFile, machine: str, catalog: Catalog, leave_out: Callable[[str], None]
+    file: ResultFile,
+    machine: str,
+    catalog: Catalog,
+    redact: Redactor,
+    leave_out: Callable[[str], None],
 ) -> StoredRun:
     """In asv's files, null is a failed case and NaN a skipped one."""
     width = len(file.result_columns)
@@ -83,7 +88,7 @@ def run_of_file(
         commit_date=date or time,
         time=time,
         points=points[good],
-        facts=facts_of_file(file),
+        facts={scope: redact.table(found) for scope, found in facts_of_file(file).items()},
         skipped=skipped,
         failed=failed,
     )

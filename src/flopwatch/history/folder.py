@@ -15,12 +15,17 @@ from flopwatch.history.log import entries_of
 from flopwatch.history.log_runs import DECODER, LoggedRun, LogRuns
 from flopwatch.history.model import LeftOut, Runner, StoredRun
 from flopwatch.history.order import Stamp
+from flopwatch.history.redacted import redacted
 from flopwatch.history.result_file import read_result
 from flopwatch.history.stored_json import Damaged, as_text, read_object
+from flopwatch.redaction import redactor
 
 
 class Folder:
-    """`runs` and their `stamps` are by runner and commit. `notes` are the log's other entries."""
+    """`runs` and their `stamps` are by runner and commit. `notes` are the log's other entries.
+
+    Their text is filtered, since it may have been stored as it was printed.
+    """
 
     def __init__(self, root: Path, commits: Container[str] | None) -> None:
         self.catalog = Catalog()
@@ -31,7 +36,8 @@ class Folder:
         self.files = self.logs = 0
         self._root = root
         self._commits = commits
-        self._log_runs = LogRuns(self.catalog)
+        self._redact = redactor()
+        self._log_runs = LogRuns(self.catalog, self._redact)
         self._entry_ids: set[str] = set()
         self._skips: dict[tuple[Runner, bool], Mapping[str, str]] = {}
         self._visited: set[Path] = set()
@@ -70,7 +76,8 @@ class Folder:
 
     def _complaints(self, path: Path) -> Callable[[str], None]:
         def leave_out(reason: str) -> None:
-            self.left_out.append(LeftOut(as_text(path.relative_to(self._root)), as_text(reason)))
+            name = as_text(path.relative_to(self._root))
+            self.left_out.append(LeftOut(name, self._redact(as_text(reason))))
 
         return leave_out
 
@@ -81,7 +88,7 @@ class Folder:
         file = read_result(path)
         if self._wanted(file.commit_hash):
             machine = str(file.params.get("machine") or machine)
-            self._add(run_of_file(file, machine, self.catalog, leave_out))
+            self._add(run_of_file(file, machine, self.catalog, self._redact, leave_out))
             self.files += 1
 
     def _read_log(self, path: Path, leave_out: Callable[[str], None]) -> None:
@@ -96,7 +103,7 @@ class Folder:
                 self._add(run)
                 self.stamps[run.runner, run.commit].append(Stamp.of(entry))
             else:
-                self.notes.append(entry)
+                self.notes.append(redacted(entry, self._redact))
         self.logs += used
 
     def _add(self, run: StoredRun) -> None:

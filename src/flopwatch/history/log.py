@@ -13,8 +13,10 @@ import msgspec
 
 from flopwatch.history.entries import FORMAT, AnyEntry, Entry, Removal, Run, now
 from flopwatch.history.order import Stamp, latest_time, stamps_in
+from flopwatch.history.redacted import redacted
 from flopwatch.history.stored_json import MAX_BYTES, TOO_LARGE, as_text
 from flopwatch.records import Work
+from flopwatch.redaction import redactor
 
 E = TypeVar("E", bound=Entry)
 
@@ -46,9 +48,9 @@ def _stamps(path: Path) -> list[Stamp]:
 
 
 def append(results_dir: Path, entry: AnyEntry) -> None:
-    """Date an entry after all that its commit has, and add it to the log."""
+    """Filter an entry's text, date it after all that its commit has, and add it to the log."""
     path = log_path(results_dir, entry.machine, entry.environment, entry.commit)
-    write(results_dir, msgspec.structs.replace(entry, time=next_time(path)))
+    write(results_dir, msgspec.structs.replace(redacted(entry, redactor()), time=next_time(path)))
 
 
 def append_removal(results_dir: Path, removal: Removal, result_file: Path) -> None:

@@ -10,8 +10,10 @@ from flopwatch.history.catalog import Catalog
 from flopwatch.history.entries import Note, RunHead
 from flopwatch.history.facts import facts_of_run
 from flopwatch.history.model import POINT, Runner, StoredRun
+from flopwatch.history.redacted import redacted
 from flopwatch.history.stored_json import as_time
 from flopwatch.records import Status, Work
+from flopwatch.redaction import Redactor
 
 
 class _Work(msgspec.Struct, gc=False):
@@ -40,8 +42,9 @@ DECODER: msgspec.json.Decoder[LoggedRun | Note] = msgspec.json.Decoder(LoggedRun
 class LogRuns:
     """Turns entries into runs. Most runs repeat the last one's cases, so their numbers are kept."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, redact: Redactor) -> None:
         self._catalog = catalog
+        self._redact = redact
         self._numbers: dict[tuple[tuple[str, str], ...], dict[str, int]] = {}
 
     def run_of(self, entry: LoggedRun, leave_out: Callable[[str], None]) -> StoredRun:
@@ -51,7 +54,8 @@ class LogRuns:
         failed: dict[str, str] = {}
         for case in entry.cases:
             if case.status != "ok":
-                (skipped if case.status == "skipped" else failed)[case.name] = case.reason or ""
+                reasons = skipped if case.status == "skipped" else failed
+                reasons[case.name] = self._redact(case.reason or "")
             elif case.value is None:
                 leave_out(f"{case.name}: its value is not a finite number")
             else:
@@ -76,11 +80,11 @@ class LogRuns:
             commit_date=as_time(entry.commit_date) or time,
             time=time,
             points=points,
-            facts=facts_of_run(entry),
+            facts={scope: self._redact.table(t) for scope, t in facts_of_run(entry).items()},
             skipped=skipped,
             failed=failed,
             purpose=entry.purpose,
             partial=bool(entry.filters) or not entry.finished,
-            devices=entry.devices,
+            devices=tuple(redacted(device, self._redact) for device in entry.devices),
             logged=True,
         )

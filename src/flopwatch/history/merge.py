@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import itertools
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ from flopwatch.history.entries import Removal
 from flopwatch.history.listings import VERSIONS, Listing
 from flopwatch.history.log import DECODER, parse_line
 from flopwatch.history.order import Tombstone, stamps_in
+from flopwatch.history.redacted import redacted_line
 from flopwatch.history.stored_json import parse_object
+from flopwatch.redaction import HIDDEN, Redactor
 
 
 class Unmergeable(Exception):
@@ -26,6 +28,7 @@ class _Frame(msgspec.Struct):
     """All that is asked of a line, so that the entries of a newer flopwatch travel too."""
 
     kind: Any = None
+    id: Any = None
     time: Any = None
 
 
@@ -34,15 +37,20 @@ _FRAMES = msgspec.json.Decoder(_Frame)
 
 @dataclass(frozen=True)
 class Lines:
-    """A log's entries as they were written, each with its time. `damaged` has line numbers."""
+    """A log's entries as they were written, each with its time. `damaged` has line numbers.
+
+    `names` tells which lines are copies of one entry, whose text may have been filtered in one.
+    """
 
     times: Mapping[bytes, int]
+    names: Mapping[bytes, Hashable]
     removals: tuple[Removal, ...]
     damaged: tuple[int, ...]
 
     @classmethod
     def parse(cls, data: bytes) -> "Lines":
         times, removals, damaged = {}, [], []
+        names: dict[bytes, Hashable] = {}
         for number, text in enumerate(data.split(b"\n"), 1):
             if not (line := text.removeprefix(codecs.BOM_UTF8).strip()):
                 continue
@@ -52,22 +60,44 @@ class Lines:
                 damaged.append(number)
                 continue
             times[line] = frame.time if isinstance(frame.time, int) else 0
+            names[line] = (frame.id, times[line]) if isinstance(frame.id, str) else line
             with contextlib.suppress(ValueError):
                 if frame.kind == "removal" and isinstance(
                     entry := parse_line(line, DECODER), Removal
                 ):
                     removals.append(entry)
-        return cls(times, tuple(removals), tuple(damaged))
+        return cls(times, names, tuple(removals), tuple(damaged))
 
     def tombstones(self) -> list[Tombstone]:
         stamps = list(stamps_in(self.times))
         return [Tombstone.of(removal, stamps) for removal in self.removals]
 
 
-def merge_logs(copies: Iterable[Lines]) -> bytes:
-    """Return each entry once, in order of time."""
-    entries = {(time, line) for copy in copies for line, time in copy.times.items()}
+def merge_logs(copies: Iterable[Lines], redact: Redactor) -> bytes:
+    """Return each entry once, filtered, in order of time.
+
+    Of two texts, the last copy's is taken. Runners know different secrets, and come to agree only
+    if each builds on the branch's text.
+    """
+    chosen: dict[Hashable, tuple[int, bytes]] = {}
+    for copy in copies:
+        for line in sorted(copy.times, key=lambda line: (line.count(HIDDEN.encode()), line)):
+            chosen[copy.names[line]] = copy.times[line], line
+    entries = {(time, redacted_line(line, redact)) for time, line in chosen.values()}
     return b"".join(line + b"\n" for _, line in sorted(entries))
+
+
+def is_contested(theirs: Lines, ours: Lines | None, merged: bytes) -> bool:
+    """Say whether pushing `merged` would only be undone.
+
+    A flopwatch that does not filter puts its own text of an entry back, beside the filtered one.
+    That is left until there is news, or until the runner that holds that text filters it.
+    """
+    names = set(theirs.names.values())
+    if len(names) == len(theirs.names):
+        return False
+    kept = set(merged.split(b"\n"))
+    return not ours or all(line in kept and name in names for line, name in ours.names.items())
 
 
 def parse_listing(file_name: str, data: bytes) -> Listing:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from flopwatch.git import GitError, commit_named, git
 from flopwatch.history.stored_json import as_time
+from flopwatch.redaction import redactor
 
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -123,7 +124,10 @@ def _tip(repo: Path, branch: str) -> str | None:
 def _subjects(repo: Path, commits: list[str]) -> dict[str, str]:
     options = ("--no-walk", "--stdin", "--format=%H %s", "--encoding=UTF-8")
     lines = git(repo, "rev-list", *options, stdin="\n".join(commits).encode()).split("\n")
-    return {name: subject for name, _, subject in (line.partition(" ") for line in lines[1::2])}
+    redact = redactor()
+    return {
+        name: redact(subject) for name, _, subject in (line.partition(" ") for line in lines[1::2])
+    }
 
 
 def _tags(repo: Path) -> dict[str, list[str]]:

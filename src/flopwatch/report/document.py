@@ -1,6 +1,7 @@
 """A report is headings, paragraphs and tables of plain text, shown in a terminal or as Markdown.
 
-Every string is escaped here, so a name from a user never turns into markup.
+Every string is escaped here, so a name from a user never turns into markup. Markdown is
+made to be posted, so it also passes the filter for secrets.
 """
 
 import io
@@ -12,6 +13,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+
+from flopwatch.redaction import Redactor, redactor
 
 
 class Format(StrEnum):
@@ -50,6 +53,15 @@ def capped(table: Table, limit: int, rest: str = "And {:,} more.") -> Iterator[B
         yield rest.format(len(table.rows) - limit)
 
 
+def redacted(blocks: Iterable[Block], redact: Redactor) -> Iterator[Block]:
+    for block in blocks:
+        if isinstance(block, Table):
+            rows = [list(map(redact, row)) for row in block.rows]
+            yield replace(block, header=list(map(redact, block.header)), rows=rows)
+        else:
+            yield Heading(redact(block.text)) if isinstance(block, Heading) else redact(block)
+
+
 def printable(text: str) -> str:
     """Put text on one line, with no control character that a terminal would obey."""
     return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
@@ -64,7 +76,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         return f"| {' | '.join(escape_markdown(cell) for cell in cells)} |"
 
     parts = []
-    for block in blocks:
+    for block in redacted(blocks, redactor()):
         if isinstance(block, Heading):
             parts.append(f"### {escape_markdown(block.text)}")
         elif isinstance(block, Table):

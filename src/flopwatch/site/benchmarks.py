@@ -4,6 +4,7 @@ from collections import Counter
 
 from flopwatch.analysis.findings import Findings
 from flopwatch.history.model import Series, StoredCase
+from flopwatch.redaction import redact
 from flopwatch.site.rates import rate_of
 from flopwatch.site.sparkline import sparkline
 from flopwatch.site.store import Store, columns
@@ -66,7 +67,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
                 "machines": sorted({series.runner.machine for series in every}),
                 "events": open_events[name],
                 "spark": sparkline(shown.points),
-                "details": store.put({"source": benchmark.source, "cases": details}),
+                "details": store.put({"source": redact(benchmark.source), "cases": details}),
             }
         )
     return listed

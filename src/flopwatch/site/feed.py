@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from xml.etree import ElementTree
 
 from flopwatch.analysis.findings import Findings
+from flopwatch.redaction import redact
 from flopwatch.report import events as words
 from flopwatch.report.document import printable
 from flopwatch.site.links import event_link
@@ -40,4 +41,4 @@ def atom_feed(findings: Findings) -> bytes:
 
 
 def _add(parent: ElementTree.Element, tag: str, text: str) -> None:
-    ElementTree.SubElement(parent, tag).text = _NOT_XML.sub("\ufffd", printable(text))
+    ElementTree.SubElement(parent, tag).text = _NOT_XML.sub("\ufffd", printable(redact(text)))

@@ -1,5 +1,6 @@
 """Addresses on the site. They name commits and cases, so they outlive a new build."""
 
+import re
 from urllib.parse import urlencode, urlsplit
 
 from flopwatch.analysis.events import Event
@@ -23,8 +24,10 @@ def event_link(history: History, event: Event) -> str:
 
 
 def web_address(url: object) -> str | None:
-    """Let through only what a link may lead to: `javascript:` would run."""
+    """Let through only what a link may lead to: `javascript:` would run. Drop credentials."""
     try:
-        return url if isinstance(url, str) and urlsplit(url).scheme in ("http", "https") else None
+        if not isinstance(url, str) or urlsplit(url).scheme not in ("http", "https"):
+            return None
+        return re.sub("(?<=://)[^/?#]*@", "", url, count=1)
     except ValueError:
         return None

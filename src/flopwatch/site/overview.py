@@ -8,6 +8,7 @@ from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.runners import RunnerState
 from flopwatch.history.model import History
 from flopwatch.history.timeline import Commit
+from flopwatch.redaction import redact
 from flopwatch.report import events as words
 from flopwatch.site.links import chart_link, event_link
 from flopwatch.site.sparkline import sparkline
@@ -62,7 +63,7 @@ def _event(history: History, event: Event, store: Store) -> dict[str, object]:
         "state": event.state,
         "cause": event.cause,
         "confirmed": event.confirmed,
-        "explanation": [shorten(line, _TEXT) for line in words.explanation(event)[:6]],
+        "explanation": [shorten(redact(line), _TEXT) for line in words.explanation(event)[:6]],
         "change": words.change_of(worst),
         "values": words.values_of(worst),
         "worst": worst.series.case.name,

@@ -19,13 +19,16 @@ from flopwatch.history.merge import (
     Lines,
     Unmergeable,
     aside_of,
+    is_contested,
     merge_listings,
     merge_logs,
     parse_listing,
 )
 from flopwatch.history.merge_results import StoredResults, merge_results
 from flopwatch.history.order import Tombstone
+from flopwatch.history.redacted import redacted_file, redacted_line
 from flopwatch.history.stored_json import MAX_BYTES, Damaged, as_text, parse_object
+from flopwatch.redaction import redactor
 from flopwatch.sync.branch import Blobs
 from flopwatch.sync.folder import Folder, is_listing, travels
 
@@ -58,6 +61,7 @@ class Exchange:
         self.changes: dict[str, Path | None] = {}
         self._folder, self._theirs, self._blobs, self._outcome = folder, theirs, blobs, outcome
         self._ours = folder.files()
+        self._redact = redactor()
 
     def run(self) -> None:
         differing, blocked = set(), set()
@@ -68,11 +72,20 @@ class Exchange:
                     self._name_stray(name, side)
                 elif self._ours.get(name) != self._theirs.get(name):
                     differing.add(name)
+        if not self._folder.memory.filtered:
+            differing |= set(filter(self._needs_filter, self._ours.keys() - differing - blocked))
         # Logs go first: they bring the tombstones, and a result file with no log passes for done.
         logs = {name for name in differing - blocked if name.endswith(".jsonl")}
         with ThreadPoolExecutor(_THREADS) as threads:
             for names in (logs, differing - blocked - logs):
                 list(threads.map(self._merge_each, _by_spelling(names)))
+        self._folder.memory.filtered = True
+
+    def _needs_filter(self, name: str) -> bool:
+        if not name.endswith(".jsonl"):
+            return False
+        with (self._folder.root / name).open("rb") as file:
+            return any(redacted_line(line, self._redact) != line for line in file)
 
     def _merge_each(self, names: Iterable[str]) -> None:
         for name in names:
@@ -110,7 +123,10 @@ class Exchange:
             good = {side for side, lines in logs.items() if not lines.damaged}
             for side in logs.keys() - good:
                 self._note(name, side, f"line {logs[side].damaged[0]} is cut short, or no entry")
-            self._settle(name, copies, good, merge_logs(logs.values()))
+            merged = merge_logs(logs.values(), self._redact)
+            self._settle(name, copies, good, merged)
+            if ON_BRANCH in logs and is_contested(logs[ON_BRANCH], logs.get(HERE), merged):
+                self.changes.pop(name, None)
         elif is_listing(name):
             self._merge_listing(name, copies)
         elif results := self._parsed(name, copies, StoredResults.parse):
@@ -166,10 +182,17 @@ class Exchange:
         data = (self._folder.root / log).read_bytes()
         return Lines.parse(data).tombstones() if b'"removal"' in data else []
 
+    def _filtered(self, file_name: str, data: bytes) -> bytes:
+        content = json.loads(data.decode("utf-8-sig"))
+        filtered = redacted_file(file_name, content, self._redact)
+        return data if filtered == content else json.dumps(filtered, sort_keys=True).encode()
+
     def _settle(
         self, name: str, copies: Copies, good: Container[str], merged: bytes | None
     ) -> None:
         path = self._folder.root / name
+        if merged and merged != copies.get(ON_BRANCH) and name.endswith(".json"):
+            merged = self._filtered(path.name, merged)
         if merged != copies.get(HERE):
             if HERE in copies and HERE not in good:
                 kept = as_text(path.rename(aside_of(path)).name)

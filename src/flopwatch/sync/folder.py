@@ -18,11 +18,13 @@ class Memory(msgspec.Struct):
     """What one sync leaves for the next. Losing it costs only time.
 
     `hashes` is keyed by a file's signature. `listings` has the hash that each
-    benchmarks.json and machine.json had on the branch.
+    benchmarks.json and machine.json had on the branch. `filtered` says that the logs which both
+    sides had were searched for secrets.
     """
 
     hashes: dict[str, str] = {}
     listings: dict[bytes, str] = {}
+    filtered: bool = False
 
 
 def travels(name: str) -> bool:
