@@ -1,5 +1,6 @@
 """What a measurement finds. Workers send these to the host, and the run log stores them."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -41,13 +42,18 @@ class _Record:
     """
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            if convert := _CONVERSIONS.get(each.type):
-                value = getattr(self, each.name)
-                try:
-                    object.__setattr__(self, each.name, convert(value))
-                except (TypeError, ValueError, AttributeError, RuntimeError) as error:
-                    raise TypeError(f"{each.name} cannot be {value!r:.80} ({error})") from None
+        record: type = type(self)
+        for name, convert in _conversions_of(record):
+            value = getattr(self, name)
+            try:
+                object.__setattr__(self, name, convert(value))
+            except (TypeError, ValueError, AttributeError, RuntimeError) as error:
+                raise TypeError(f"{name} cannot be {value!r:.80} ({error})") from None
+
+
+@functools.cache
+def _conversions_of(record: type) -> list[tuple[str, Callable[[Any], object]]]:
+    return [(f.name, _CONVERSIONS[f.type]) for f in fields(record) if f.type in _CONVERSIONS]
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,7 @@ _PLACES = [
 ] + [(re.compile(f"{_START}/root{_END}"), "~")]
 
 
+@functools.lru_cache(maxsize=4096)  # every run of a history repeats its settings
 def is_secret(name: str, value: str) -> bool:
     """Say whether a variable's value is to be hidden."""
     named = bool(_SECRET_NAME.search(name)) and not name.startswith("GIT_CONFIG_KEY_")

@@ -1,7 +1,9 @@
 """Take the values out of a run log."""
 
+import functools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -12,7 +14,7 @@ from flopwatch.history.facts import facts_of_run
 from flopwatch.history.model import POINT, Runner, StoredRun
 from flopwatch.history.redacted import redacted
 from flopwatch.history.stored_json import as_time
-from flopwatch.records import Status, Work
+from flopwatch.records import DeviceInfo, Status, Work
 from flopwatch.redaction import Redactor
 
 
@@ -45,7 +47,16 @@ class LogRuns:
     def __init__(self, catalog: Catalog, redact: Redactor) -> None:
         self._catalog = catalog
         self._redact = redact
+        self._devices: dict[str, tuple[DeviceInfo, DeviceInfo]] = {}
+        self._reason = functools.cache(redact)
         self._numbers: dict[tuple[tuple[str, str], ...], dict[str, int]] = {}
+
+    def _device(self, device: DeviceInfo) -> DeviceInfo:
+        """From run to run, mostly only a device's ceilings change."""
+        stored, filtered = self._devices.get(device.name, (None, device))
+        if stored is None or vars(stored) | {"ceilings": device.ceilings} != vars(device):
+            stored, filtered = self._devices[device.name] = device, redacted(device, self._redact)
+        return device if filtered is stored else replace(filtered, ceilings=device.ceilings)
 
     def run_of(self, entry: LoggedRun, leave_out: Callable[[str], None]) -> StoredRun:
         numbers = self._numbers.setdefault(tuple(entry.versions.items()), {})
@@ -55,7 +66,7 @@ class LogRuns:
         for case in entry.cases:
             if case.status != "ok":
                 reasons = skipped if case.status == "skipped" else failed
-                reasons[case.name] = self._redact(case.reason or "")
+                reasons[case.name] = self._reason(case.reason or "")
             elif case.value is None:
                 leave_out(f"{case.name}: its value is not a finite number")
             else:
@@ -85,6 +96,6 @@ class LogRuns:
             failed=failed,
             purpose=entry.purpose,
             partial=bool(entry.filters) or not entry.finished,
-            devices=tuple(redacted(device, self._redact) for device in entry.devices),
+            devices=tuple(map(self._device, entry.devices)),
             logged=True,
         )
