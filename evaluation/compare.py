@@ -35,6 +35,7 @@ version = "1"
 [tool.hatch.build.targets.wheel]
 only-include = ["subject.py"]
 """
+DOUBT = "inconclusive, and may be slower"
 NEIGHBOUR = "import numpy as np\na = np.ones(1 << 22)\nwhile True: a += 1; sum(range(100_000))"
 
 
@@ -46,6 +47,7 @@ class Score:
     planted: Counter[int] = field(default_factory=Counter)
     unchanged: Counter[str] = field(default_factory=Counter)
     alarmed: list[bool] = field(default_factory=list)
+    doubtful: list[bool] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
 
     def add(self, verdicts: Mapping[str, str], changes: Mapping[str, int], seconds: float) -> None:
@@ -53,6 +55,7 @@ class Score:
         unchanged = Counter(verdicts.get(name, "same") for name in changes if not changes[name])
         self.unchanged += unchanged
         self.alarmed.append(bool(unchanged["slower"] + unchanged["faster"]))
+        self.doubtful.append(bool(unchanged[DOUBT]))
         for name, change in changes.items():
             if change:
                 self.planted[abs(change)] += 1
@@ -68,18 +71,20 @@ class Score:
                 for n in (10, 5, 3)
             ),
             f"{sum(self.alarmed)} of {len(self.alarmed)}" if total else "",
-            f"{self.unchanged['inconclusive'] / total:.1%}" if total else "",
+            f"{(self.unchanged['inconclusive'] + self.unchanged[DOUBT]) / total:.1%}"
+            if total
+            else "",
+            f"{sum(self.doubtful)} of {len(self.doubtful)}" if total else "",
             f"{statistics.median(self.seconds):.0f} s",
         ]
 
 
 def flopwatch(space: Workspace, *args: str) -> tuple[dict[str, str], float]:
-    done = space.run("flopwatch", "compare", *args, "--format=json", statuses=(0, 1))
+    done = space.run("flopwatch", "compare", *args, "--format=json", statuses=(0, 1, 2))
     (space.path / ".asv").mkdir(exist_ok=True)
     (space.path / ".asv/last.json").write_text(done.output)  # to look into a miss
-    return {
-        case["name"]: case["verdict"] for case in json.loads(done.output)["cases"]
-    }, done.seconds
+    cases = json.loads(done.output)["cases"]
+    return {c["name"]: DOUBT if c["may_be_slower"] else c["verdict"] for c in cases}, done.seconds
 
 
 def continuous(space: Workspace, *args: str) -> tuple[dict[str, str], float]:
@@ -162,9 +167,9 @@ def main() -> None:
         both("built-in", space, changes, base, head, *selection)
 
     header = ["suite", "tool", "10% found", "5% found", "3% found", "runs with a false alarm"]
-    header += ["unchanged, inconclusive", "wall time"]
+    header += ["unchanged, inconclusive", "runs with no verdict", "wall time"]
     rows = [[*key, *score.cells()] for key, score in scores.items()]
-    show(Format.TEXT, [Table(header, rows, right=range(2, 8))], None)
+    show(Format.TEXT, [Table(header, rows, right=range(2, 9))], None)
 
 
 if __name__ == "__main__":

@@ -139,7 +139,7 @@ def matmul(name: str, peer: Callable[..., Call], least: float, bench: Bench) -> 
 
 def quantized(bench: Bench) -> Iterator[Row]:
     for shape in filter(bench.takes, QUANTIZED):
-        ours = bench.ops.quantized_sub(*bench.arrays(shape, "uint8"), 0.1, 10, 0.15, 15)
+        ours = bench.ops.quantized_sub(*bench.arrays(shape, "uint8"), 0.1, 10, 0.15, 128)
         times = bench.pair(ours, bench.ops.sub(*bench.arrays(shape)))
         yield speedup(f"quantized against float32 sub {label(shape)}", *times, 1)
 

@@ -41,3 +41,8 @@ MachineOption = Annotated[
         help="This machine's name in the results, if not its host name.",
     ),
 ]
+
+
+BudgetOption = Annotated[
+    float, typer.Option(parser=duration, metavar="TIME", help="The most time for comparing.")
+]

@@ -27,7 +27,7 @@ class _Event(msgspec.Struct):
     inputs: _Inputs | None = None
 
 
-def compare_pull(config: Path | None, report: Path) -> int:
+def compare_pull(config: Path | None, report: Path, budget: float) -> int:
     """Write the job's summary and the comment's report, and return the exit status."""
     repo = load_project(config).config.parent
     pull = _pull(repo)
@@ -35,7 +35,7 @@ def compare_pull(config: Path | None, report: Path) -> int:
     os.environ.pop("GITHUB_TOKEN", None)
     blocks: list[Block]
     try:
-        comparison = compare(config, _merge_base(repo, pull), pull.head.sha)
+        comparison = compare(config, _merge_base(repo, pull), pull.head.sha, budget=budget)
         whole = list(redacted(comparison_blocks(comparison), redact))
         blocks, status = list(shortened(whole)), comparison.status
     except UserError as error:

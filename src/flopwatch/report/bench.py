@@ -1,6 +1,5 @@
 """The report of `flopwatch bench`."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -77,7 +76,7 @@ def _case_json(cell: Cell) -> dict[str, object]:
         "samples": result.samples,
         "share": share and {**asdict(share), "above": share.above},
         "clocks": result.clocks and asdict(result.clocks),
-        "facts": {name: x if math.isfinite(x) else None for name, x in result.facts.items()},
+        "facts": result.facts,
     }
 
 

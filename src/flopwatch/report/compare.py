@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from flopwatch import units
-from flopwatch.report.document import Block, Format, Heading, Table, capped, show
+from flopwatch.redaction import redactor
+from flopwatch.report.document import Block, Format, Heading, Table, capped, redacted, show
 from flopwatch.stats.paired import LOOKS, TOLERATED
 from flopwatch.verdicts import CaseVerdict, Comparison, Verdict
 
@@ -18,7 +19,9 @@ _COMMENT_REASON = 500
 
 def show_comparison(comparison: Comparison, form: Format) -> None:
     blocks = list(comparison_blocks(comparison))
-    show(form, shortened(blocks) if form is Format.MARKDOWN else blocks, _as_data(comparison))
+    if form is Format.MARKDOWN:  # filtered first, so that no cut leaves a part of a secret
+        blocks = list(shortened(list(redacted(blocks, redactor()))))
+    show(form, blocks, _as_data(comparison))
 
 
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from flopwatch.cli.options import BenchOption, ConfigOption, FormatOption, duration
+from flopwatch.cli.options import BenchOption, BudgetOption, ConfigOption, FormatOption
 from flopwatch.report.document import Format
 
 
@@ -29,10 +29,7 @@ def command(
         float,
         typer.Option(parser=_share, metavar="SHARE", help="The smallest change that matters."),
     ] = "2%",  # type: ignore[assignment]
-    budget: Annotated[
-        float,
-        typer.Option(parser=duration, metavar="TIME", help="The most time for measuring."),
-    ] = "10m",  # type: ignore[assignment]
+    budget: BudgetOption = "10m",  # type: ignore[assignment]
     environment: Annotated[
         str | None,
         typer.Option("--environment", "-E", metavar="NAME", help="asv's, if not the first."),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from flopwatch.cli.options import ConfigOption
+from flopwatch.cli.options import BudgetOption, ConfigOption
 from flopwatch.report.document import printable
 
 
@@ -16,7 +16,11 @@ class Step(StrEnum):
     ISSUES = "issues"
 
 
-def command(step: Annotated[Step, typer.Argument()], config: ConfigOption = None) -> None:
+def command(
+    step: Annotated[Step, typer.Argument()],
+    budget: BudgetOption = "10m",  # type: ignore[assignment]
+    config: ConfigOption = None,
+) -> None:
     """Run a step of the GitHub workflows.
 
     compare judges a pull request against its merge base, comment posts that verdict, pages
@@ -51,4 +55,4 @@ def command(step: Annotated[Step, typer.Argument()], config: ConfigOption = None
     else:
         from flopwatch.github.pulls import compare_pull
 
-        raise typer.Exit(compare_pull(config, report))
+        raise typer.Exit(compare_pull(config, report, budget))
