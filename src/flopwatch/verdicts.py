@@ -128,7 +128,8 @@ class Judge:
         if not tally.pairs:
             return CaseVerdict(case, "new", f"{base.status} on the base: {base.reason}")
 
-        usual, excess = zip(*tally.pairs, strict=True)
+        usual = [pair.usual for pair in tally.pairs]
+        excess = [pair.excess for pair in tally.pairs if pair.excess]
         before, after = map(statistics.median, zip(*usual, strict=True))
         if case.unit == ERROR_UNIT:  # beyond its tolerance it would have failed
             return CaseVerdict(case, "same", pairs=1, base_error=before, head_error=after)

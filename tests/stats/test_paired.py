@@ -140,5 +140,11 @@ def test_what_the_machine_adds_to_both_sides_changes_no_verdict(ratio, expected)
     assert found.count(expected) >= 0.97 * len(found)
 
 
+def test_long_pairs_are_needed_until_slow_calls_are_ruled_out():
+    even, uneven = Pair((1, 1), (1.02, 1.02)), Pair((1, 1), (1.02, 1.2))
+    assert paired.needs_excess([even] * 5) and not paired.needs_excess([even] * 6)
+    assert paired.needs_excess([uneven] * 6) and paired.needs_excess([even] * 5 + [uneven])
+
+
 def test_one_odd_pair_among_too_few_does_not_make_the_estimate():
     assert paired.estimate([0.0, 0.01, 3.0]).centre == 0.01

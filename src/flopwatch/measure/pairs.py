@@ -5,6 +5,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from flopwatch.cases import Case
@@ -21,7 +22,7 @@ from flopwatch.measure.turns import (
     take_turns,
 )
 from flopwatch.progress import Progress
-from flopwatch.stats.paired import LOOKS
+from flopwatch.stats.paired import LOOKS, needs_excess
 from flopwatch.stats.turns import summed_up
 
 _LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
@@ -108,7 +109,9 @@ class Pairs:
         done = sum(each.done for each in self.tallies)
         self._progress.update(done, f"{len(self.tallies) - done} undecided")
         note, tally.note = tally.note, "time ran out while it was running"
-        turns = self._turns(tally, base, head, start + _WORTH_A_START * startup)
+        thorough = needs_excess(tally.pairs)
+        effort = self._effort if thorough else replace(self._effort, calls=1)
+        turns = self._turns(tally, base, head, effort, start + _WORTH_A_START * startup)
         tally.note = note
         took = startup + time.monotonic() - start
         self._trying += 0 if tally.seconds else took
@@ -120,11 +123,13 @@ class Pairs:
         if tally.case.timed and min(pair.usual) <= 0:
             tally.note, tally.done = "its timer read zero; give it a longer sample_time", True
         else:
-            tally.pairs.append(pair)
+            tally.pairs.append(pair if thorough else pair._replace(excess=None))
             tally.mishaps = 0
             tally.done = self._is_done(tally)
 
-    def _turns(self, tally: Tally, base: Player, head: Player, until: float) -> Turns:
+    def _turns(
+        self, tally: Tally, base: Player, head: Player, effort: Effort, until: float
+    ) -> Turns:
         """A device case that is slow to decide is set up again and again, up to `until`.
 
         Where a setup's arrays land can move the time by a tenth, and another setup costs far less
@@ -133,10 +138,10 @@ class Pairs:
         # The first pair may have found its batch while a driver was still compiling.
         known = 0 if tally.case.device and len(tally.pairs) == 1 else tally.number
         take = take_apart if tally.apart else take_turns
-        turns = take(tally.case, base, head, known, self._effort)
+        turns = take(tally.case, base, head, known, effort)
         stubborn = tally.case.device and tally.case.timed and len(tally.pairs) >= LOOKS[0]
         while stubborn and time.monotonic() < until and base.ran and head.ran:
-            more = take(tally.case, base, head, turns.number, self._effort)
+            more = take(tally.case, base, head, turns.number, effort)
             turns.base += more.base
             turns.head += more.head
         return turns

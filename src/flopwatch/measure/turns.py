@@ -20,7 +20,6 @@ from flopwatch.stats.turns import Batch, are_precise
 # Processes differ too, so beyond these the time is better spent on another pair.
 _TURN_SECONDS = 0.1
 _MOST_TURNS = 32
-_FEWEST_CALLS = 20  # for a slow call that comes now and then to be among them
 
 
 @dataclass(frozen=True)
@@ -126,6 +125,8 @@ class Effort:
 
     precision: float
     seconds: float
+    calls: int = 20
+    """For a slow call that comes now and then to be among them."""
 
 
 @dataclass
@@ -178,7 +179,7 @@ def take_apart(case: Case, base: Player, head: Player, number: int, effort: Effo
 def _turn_numbers(case: Case, turns: Turns, effort: Effort) -> Iterator[int]:
     """Go on until the ratio is precise, in whole blocks of calls as far as time allows."""
     start = time.monotonic()
-    block = math.ceil(_FEWEST_CALLS / max(1, turns.number))
+    block = math.ceil(effort.calls / max(1, turns.number))
     for count in itertools.count(1):
         yield count
         spent = time.monotonic() - start

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from flopwatch.stats.turns import Pair, Turn, log_ratio
+from flopwatch.stats.turns import Pair, log_ratio
 
 RISK = 0.05
 """The most that the chance of any false alarm may be, over all cases and looks."""
@@ -28,6 +28,7 @@ _SAME_LEVEL = 0.01
 # as much as the least steady processes do.
 _PRIOR_PAIRS, _PRIOR_SPREAD = 4, 0.2
 _EXCESS_LEVEL = 0.05
+_SLIGHT = 0.005  # waking up costs each side this much more or less
 _FEWEST_TO_GIVE_UP = 52
 _MOVES = (-0.75, 0, 0.75)  # in standard errors
 
@@ -99,13 +100,27 @@ def estimate(ratios: Sequence[float]) -> Estimate:
     return Estimate(statistics.fmean(kept), error, len(kept) - 1)
 
 
-def estimate_excess(excess: Sequence[Turn]) -> Estimate:
+def estimate_excess(pairs: Sequence[Pair]) -> Estimate:
     """Return what slow calls add to the log-ratio. Nothing is trimmed, since they may be rare."""
-    factors = np.array(excess)
+    factors = np.array([pair.excess for pair in pairs if pair.excess])
     base, head = means = factors.mean(axis=0)
     influence = np.diff(factors / means)
-    freedom = max(1, len(excess) - 1)
+    freedom = max(1, len(factors) - 1)
     return Estimate(math.log(head / base), math.sqrt(influence.var() / freedom), freedom)
+
+
+def needs_excess(pairs: Sequence[Pair]) -> bool:
+    """Say whether the next pair must make enough calls to meet slow ones. That doubles its time."""
+    if len(pairs) < LOOKS[0]:
+        return True
+    excess = estimate_excess(pairs)
+    bounds = excess.interval(_SAME_LEVEL)
+    return _is_shown(excess, _SLIGHT) or max(-bounds.low, bounds.high) > 0.75 * TOLERATED
+
+
+def _is_shown(excess: Estimate, least: float) -> bool:
+    bounds = excess.interval(_EXCESS_LEVEL)
+    return bounds.low * bounds.high > 0 and abs(excess.centre) > least
 
 
 @dataclass(frozen=True)
@@ -135,8 +150,7 @@ class PairedTest:
             (e.error / error) ** 4 / e.freedom for e in (usual, excess) if 0 < error < math.inf
         ]
         mean = Estimate(usual.centre + excess.centre, error, 1 / sum(parts) if parts else 1)
-        shown = excess.interval(_EXCESS_LEVEL)
-        uneven = shown.low * shown.high > 0 and abs(shown.centre) > upper / 4
+        uneven = _is_shown(excess, max(upper / 4, _SLIGHT))
         found = mean if uneven else usual
 
         bounds, limit = mean.interval(_SAME_LEVEL), max(TOLERATED, self.threshold)
@@ -184,5 +198,4 @@ class PairedTest:
 
 
 def _estimates(pairs: Sequence[Pair]) -> tuple[Estimate, Estimate]:
-    usual, excess = zip(*pairs, strict=True)
-    return estimate(list(map(log_ratio, usual))), estimate_excess(excess)
+    return estimate([log_ratio(pair.usual) for pair in pairs]), estimate_excess(pairs)

@@ -21,10 +21,13 @@ class Batch(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """Each side's mean cost of a call is its `usual` one times its `excess`."""
+    """Each side's mean cost of a call is its `usual` one times its `excess`.
+
+    A pair that made too few calls to meet the slow ones has no excess.
+    """
 
     usual: Turn
-    excess: Turn = (1.0, 1.0)
+    excess: Turn | None = (1.0, 1.0)
 
 
 def log_ratio(turn: Turn) -> float:
