@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation.workspace import CPU_DEVICES, Workspace
-from flopwatch.progress import notice
+from flopwatch.core.console import notice
 from flopwatch.report.document import Format, Table, show
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from evaluation.asv_run import arithmetic_under_1_ms
 from evaluation.workspace import CPU_DEVICES, ROOT, Workspace
-from flopwatch.progress import notice
+from flopwatch.core.console import notice
 from flopwatch.report.document import Format, Table, show
 
 KINDS = (

@@ -14,7 +14,7 @@ import typer
 
 from evaluation.compare import plain_workspace
 from evaluation.workspace import Workspace
-from flopwatch.git import git
+from flopwatch.core.git import git
 from flopwatch.report.document import Format, Table, show
 
 _CASES = ("loop-0", "sort-0", "crc-0")

@@ -14,10 +14,10 @@ import numpy as np
 import psutil
 
 from evaluation.workspace import ROOT, Workspace
-from flopwatch.history import log
-from flopwatch.history.completion import completed_commits
-from flopwatch.history.stored_json import Damaged, read_object
 from flopwatch.report.document import Format, Table, show
+from flopwatch.store import log
+from flopwatch.store.completion import completed_commits
+from flopwatch.store.stored_json import Damaged, read_object
 
 PLAIN = "def time_plain():\n    sum(range(1000))\n\ntime_plain.warmup_time = 0\n"
 MARK = "FLOPWATCH_FAULT_RUN"

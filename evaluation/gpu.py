@@ -11,21 +11,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from flopwatch.asv_plugin.local import local_suite
-from flopwatch.bench import Selection, choose
-from flopwatch.bundled import bundled
-from flopwatch.cases import Case
+from flopwatch.commands.bench import Selection, choose
+from flopwatch.core.bundled import bundled
+from flopwatch.core.case import Case
+from flopwatch.core.console import notice
+from flopwatch.core.machine import describe_machine
+from flopwatch.core.records import CaseResult
+from flopwatch.core.units import change, seconds
 from flopwatch.devices import open_device
 from flopwatch.devices.base import Call, Device
-from flopwatch.machine import describe_machine
 from flopwatch.measure.lock import machine_lock
-from flopwatch.measure.plan import Plan
 from flopwatch.measure.rounds import measure, probe
-from flopwatch.progress import notice
-from flopwatch.records import CaseResult
+from flopwatch.project.discovery import local_suite
 from flopwatch.report.devices import devices_report
 from flopwatch.report.document import Block, Heading, Table, as_text
-from flopwatch.units import change, seconds
+from flopwatch.worker.plan import Plan
 
 CUDA = ("torch-cuda", "cupy")
 REQUIRED = (*CUDA, "vulkan")

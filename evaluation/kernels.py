@@ -16,12 +16,12 @@ from typing import Any
 import numpy as np
 
 from evaluation import kernel_peers
+from flopwatch.core.errors import Skip
+from flopwatch.core.units import seconds
 from flopwatch.devices import DEVICES, open_device
 from flopwatch.devices.base import Device
-from flopwatch.errors import Skip
 from flopwatch.report.devices import device_label
 from flopwatch.report.document import Block, Heading, Table, as_text
-from flopwatch.units import seconds
 from flopwatch_ops import Call
 
 Shape = tuple[int, ...]

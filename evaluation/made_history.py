@@ -11,11 +11,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from flopwatch.cases import case_name
-from flopwatch.git import git
-from flopwatch.history.entries import Run
-from flopwatch.history.log import log_path
-from flopwatch.records import Ceilings, DeviceInfo, MachineInfo
+from flopwatch.core.case import case_name
+from flopwatch.core.git import git
+from flopwatch.core.records import Ceilings, DeviceInfo, MachineInfo
+from flopwatch.store.entries import Run
+from flopwatch.store.log import log_path
 
 Floats = NDArray[np.float64]
 

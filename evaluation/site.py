@@ -21,9 +21,9 @@ import typer
 from playwright.sync_api import sync_playwright
 
 from evaluation.made_history import VALUES_PER_RUN, make_history, make_repository
-from flopwatch.history.result_file import read_result
+from flopwatch.core.units import metric
 from flopwatch.report.document import Format, Table, show
-from flopwatch.units import metric
+from flopwatch.store.result_file import read_result
 
 _MACHINES = 3
 

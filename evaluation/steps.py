@@ -15,8 +15,8 @@ from asv.step_detect import detect_regressions, detect_steps
 
 from evaluation.made_history import VALUES_PER_RUN, Floats, make_history, with_noise
 from flopwatch.analysis.findings import Findings, analyse_project
-from flopwatch.analysis.project import bare_project
 from flopwatch.analysis.rules import DEFAULT_THRESHOLD
+from flopwatch.project.config import bare_project
 from flopwatch.report.document import Format, Table, show
 
 _MARGIN = 3  # a step needs commits on both sides of it

@@ -14,15 +14,15 @@ import psutil
 from benchmarks.elementwise import Arithmetic
 from benchmarks.matmul import Matmul
 from evaluation.workspace import Workspace
-from flopwatch import units
-from flopwatch.asv_plugin.local import local_suite
-from flopwatch.bundled import bundled
-from flopwatch.cases import select
+from flopwatch.core import units
+from flopwatch.core.bundled import bundled
+from flopwatch.core.case import select
+from flopwatch.core.console import Progress
 from flopwatch.devices import open_device
-from flopwatch.measure.plan import Plan
 from flopwatch.measure.rounds import Rounds, measure
-from flopwatch.progress import Progress
+from flopwatch.project.discovery import local_suite
 from flopwatch.report.document import Format, Table, show
+from flopwatch.worker.plan import Plan
 
 Row = tuple[str, str, str]
 ALONE = 24

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from evaluation.made_history import VALUES_PER_RUN, make_history
-from flopwatch.git import git
-from flopwatch.history.reader import read_history
-from flopwatch.progress import notice
+from flopwatch.core.console import notice
+from flopwatch.core.git import git
 from flopwatch.report.document import Format, Table, show
+from flopwatch.store.reader import read_history
 
 _SIZES = (1_000, 10_000)
 _RUNNERS = 8

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from flopwatch.git import git
+from flopwatch.core.git import git
 
 ROOT = Path(__file__).resolve().parents[1]
 SCRATCH = ROOT / ".asv/evaluation"

@@ -1,7 +1,7 @@
 import pytest
 
-from flopwatch.cases import Case, select
-from flopwatch.errors import UserError
+from flopwatch.core.case import Case, select
+from flopwatch.core.errors import UserError
 
 CASES = [
     Case("a.B.time_c", ("'x'", "(1, 2)")),

@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from flopwatch import units
+from flopwatch.core import units
 from flopwatch.report.document import Heading, Table, as_markdown, as_text
 
 AWKWARD = ["<b>x</b>", "a|b", "`c`", "*d* _e_", "[f](g)", "# h", "it's &amp; é", "[red]i", "j\\|"]

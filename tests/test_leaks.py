@@ -8,9 +8,9 @@ import pytest
 from support.fleet import BRANCH, Fleet
 from support.repo import Repo
 
-from flopwatch.git import git, git_bytes
-from flopwatch.history.entries import BuildFailure, Confirmation
-from flopwatch.records import CaseResult, DeviceInfo
+from flopwatch.core.git import git, git_bytes
+from flopwatch.core.records import CaseResult, DeviceInfo
+from flopwatch.store.entries import BuildFailure, Confirmation
 
 URL = "https://ann:HUSH1@example.invalid/HUSH2/simple/?key=HUSH3"
 SUITE = f"""

@@ -1,5 +1,5 @@
-from flopwatch.history import log
-from flopwatch.history.entries import BuildFailure, Removal
+from flopwatch.store import log
+from flopwatch.store.entries import BuildFailure, Removal
 
 
 def test_a_torn_line_and_a_newer_format_cost_only_themselves(tmp_path):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from support.history import Stored
 
-from flopwatch.history import log
-from flopwatch.records import CaseResult, Ceilings, DeviceInfo, Work
+from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo, Work
+from flopwatch.store import log
 
 SUITE = """
 import numpy as np

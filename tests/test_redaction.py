@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from flopwatch.redaction import Redactor
+from flopwatch.core.redaction import Redactor
 
 VARIABLES = {
     "HOME": "/var/lib/ann",

@@ -3,9 +3,9 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from flopwatch.errors import WrongResult
-from flopwatch.reference import Reference, poison
-from flopwatch.reference import check as check_all
+from flopwatch.benchmark.reference import Reference, poison
+from flopwatch.benchmark.reference import check as check_all
+from flopwatch.core.errors import WrongResult
 
 
 def check(output, reference):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from flopwatch.asv_plugin.config import load_project
-from flopwatch.errors import UserError
+from flopwatch.core.errors import UserError
+from flopwatch.project.config import load_project
 
 
 def load(folder, **keys):

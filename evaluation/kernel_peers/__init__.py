@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from flopwatch.errors import Skip
+from flopwatch.core.errors import Skip
 from flopwatch_ops import Call, kernels
 
 _ROW_MAJOR, _NOT_TRANSPOSED = 101, 111

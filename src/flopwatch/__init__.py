@@ -4,21 +4,21 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from flopwatch.benchmark import DeviceBenchmark, error_tracker
+    from flopwatch.benchmark.device_benchmark import DeviceBenchmark, error_tracker
+    from flopwatch.benchmark.reference import Reference
+    from flopwatch.core.errors import Skip
+    from flopwatch.core.records import Work
     from flopwatch.devices import DEVICES
-    from flopwatch.errors import Skip
-    from flopwatch.records import Work
-    from flopwatch.reference import Reference
 
 __all__ = ["DEVICES", "DeviceBenchmark", "Reference", "Skip", "Work", "error_tracker"]
 
 _MODULES = {
     "DEVICES": "devices",
-    "DeviceBenchmark": "benchmark",
-    "Reference": "reference",
-    "Skip": "errors",
-    "Work": "records",
-    "error_tracker": "benchmark",
+    "DeviceBenchmark": "benchmark.device_benchmark",
+    "Reference": "benchmark.reference",
+    "Skip": "core.errors",
+    "Work": "core.records",
+    "error_tracker": "benchmark.device_benchmark",
 }
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support.history import DAY, START, noisy
 
-from flopwatch.history.entries import Confirmation
-from flopwatch.records import CaseResult, DeviceInfo
+from flopwatch.core.records import CaseResult, DeviceInfo
+from flopwatch.store.entries import Confirmation
 
 
 def step(at, count=20, ratio=1.5, seed=0):

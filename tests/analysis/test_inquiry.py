@@ -2,10 +2,10 @@
 
 import pytest
 
-from flopwatch.analysis.inquiry import Inquiry, representatives
-from flopwatch.cases import Case
-from flopwatch.errors import UserError
-from flopwatch.verdicts import CaseVerdict, Comparison
+from flopwatch.analysis.bisection import Inquiry, representatives
+from flopwatch.core.case import Case
+from flopwatch.core.errors import UserError
+from flopwatch.stats.verdicts import CaseVerdict, Comparison
 
 
 @pytest.fixture

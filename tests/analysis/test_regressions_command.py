@@ -4,7 +4,7 @@ import pytest
 from support.history import noisy
 from support.repo import Repo
 
-from flopwatch.history.entries import BuildFailure
+from flopwatch.store.entries import BuildFailure
 
 NAME = "time_a('<b>|\x1b[31m\"é\"')"
 

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from flopwatch.asv_plugin.pins import usable_lines
+from flopwatch.project.pins import usable_lines
 
 PINS = "numpy==2.4.6  # why\n\n# a note\ncupy-cuda12x==14.0\ncupy_cuda13x[ctk]==14.0\n"
 

@@ -67,7 +67,7 @@ def test_we_know_every_table_of_a_result():
 def test_the_log_is_named_after_the_result_file(tmp_path):
     from asv.results import get_filename
 
-    from flopwatch.history.log import log_path
+    from flopwatch.store.log import log_path
 
     for environment in ("short", "long" * 40):
         expected = tmp_path / (get_filename("m", "0123456789", environment) + "l")

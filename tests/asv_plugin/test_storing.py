@@ -7,7 +7,7 @@ import resource
 import pytest
 from support.repo import ADD
 
-from flopwatch.history.entries import BuildFailure, Removal
+from flopwatch.store.entries import BuildFailure, Removal
 
 
 def spoil_reference(repo):

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from flopwatch import machine
-from flopwatch.cases import Case
-from flopwatch.hardware import same_hardware
+from flopwatch.core import machine
+from flopwatch.core.case import Case
+from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo, Work
+from flopwatch.devices.hardware import same_hardware
 from flopwatch.measure import calibration, ceiling_cache
+from flopwatch.measure.connection import Failure
 from flopwatch.measure.contention import is_contended
-from flopwatch.measure.worker import Failure
-from flopwatch.records import CaseResult, Ceilings, DeviceInfo, Work
 
 NUMPY = DeviceInfo("numpy", cache=1000, dtypes=("float16", "float32", "float64"))
 OPENCL = DeviceInfo("opencl", software=True, dtypes=("float32", "float64"))

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from flopwatch.bench import Selection, choose, parse_size
-from flopwatch.cases import ERROR_UNIT, Case
-from flopwatch.errors import UserError
+from flopwatch.commands.bench import Selection, choose, parse_size
+from flopwatch.core.case import ERROR_UNIT, Case
+from flopwatch.core.errors import UserError
 from flopwatch.report.plot import check_plot_path
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from flopwatch.core.records import Ceilings, DeviceInfo, Work
 from flopwatch.devices import DEVICES
-from flopwatch.records import Ceilings, DeviceInfo, Work
 from flopwatch.report.colours import device_colour
 from flopwatch.report.crossover import crossover
-from flopwatch.roofline import Share, share_of_ceiling
+from flopwatch.stats.roofline import Share, share_of_ceiling
 
 DEVICE = DeviceInfo("d", cache=1000, ceilings=Ceilings(1e3, {"float32": 1e4}))
 

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from flopwatch.cases import Case
-from flopwatch.errors import UserError
-from flopwatch.records import CaseResult, Ceilings, DeviceInfo, GpuClocks, MachineInfo, Work
+from flopwatch.core.case import Case
+from flopwatch.core.errors import UserError
+from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo, GpuClocks, MachineInfo, Work
 from flopwatch.report.bench import bench_json, bench_report
 from flopwatch.report.document import Table, as_markdown, as_text
 from flopwatch.report.grid import Cell, Outcome

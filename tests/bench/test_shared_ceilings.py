@@ -10,7 +10,7 @@ import pytest
 from support.devices import require_device
 from support.history import SYSTEM, stored
 
-from flopwatch.records import Ceilings, DeviceInfo
+from flopwatch.core.records import Ceilings, DeviceInfo
 from flopwatch.site.build import publish_project
 
 __all__ = ["stored"]

@@ -22,7 +22,7 @@ DEVICES = """
     import os, pathlib, tiny
     from flopwatch import DeviceBenchmark, Skip, Work
     from flopwatch.devices.numpy import Numpy
-    from flopwatch.records import DeviceInfo
+    from flopwatch.core.records import DeviceInfo
 
     NOTES = pathlib.Path({notes!r})
 

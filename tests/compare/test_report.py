@@ -1,7 +1,7 @@
-from flopwatch.cases import Case
+from flopwatch.core.case import Case
 from flopwatch.report.compare import show_comparison
 from flopwatch.report.document import Format
-from flopwatch.verdicts import CaseVerdict, Comparison
+from flopwatch.stats.verdicts import CaseVerdict, Comparison
 
 FIGURES = {"low": 0.7, "high": 2.5, "base": 1e-3, "head": 2e-3, "pairs": 6}
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support.devices import ALL_DEVICES, require_device
 
+from flopwatch.core.records import DeviceInfo
 from flopwatch.devices.base import Gauged
-from flopwatch.measure import ceilings
-from flopwatch.records import DeviceInfo
+from flopwatch.worker import ceilings
 
 
 class Simulated(Gauged):

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from support.devices import ALL_DEVICES, require_device
 
-from flopwatch.bench import find_devices
+from flopwatch.commands.bench import find_devices
 from flopwatch.devices import DEVICES
 from flopwatch.devices.base import BLOCK, DTYPES, busy_seconds
-from flopwatch.measure.cold import cache_clearer
+from flopwatch.worker.cold import cache_clearer
 
 CLOCKED = ("torch-cuda", "cupy", "vulkan", *["opencl"] * (sys.platform != "darwin"))
 every_device = pytest.mark.parametrize("name", ALL_DEVICES)

@@ -3,7 +3,7 @@ import platform
 import psutil
 import pytest
 
-from flopwatch import machine
+from flopwatch.core import machine
 
 
 def control_groups(root, groups, files):

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pynvml
 import pytest
 
+from flopwatch.core.records import GpuClocks
 from flopwatch.devices import opencl
 from flopwatch.devices.nvidia import Monitor
-from flopwatch.records import GpuClocks
 
 
 def refuse(code):

@@ -9,16 +9,16 @@ from types import SimpleNamespace
 import pytest
 from support.devices import require_device
 
+from flopwatch.core.errors import Skip
 from flopwatch.devices import open_device, opencl, vulkan
 from flopwatch.devices.numpy import Numpy
 from flopwatch.devices.opening import load
 from flopwatch.devices.vulkan_memory import heap_size
-from flopwatch.errors import Skip
 
 SCRIPT = """
 import dataclasses, json, sys
 from flopwatch.devices import open_device
-from flopwatch.errors import Skip
+from flopwatch import Skip
 try:
     found = dataclasses.asdict(open_device(sys.argv[1]).info)
 except Skip as skip:

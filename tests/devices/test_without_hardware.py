@@ -6,10 +6,10 @@ from unittest.mock import Mock
 
 import pytest
 
+from flopwatch.core.errors import Skip
+from flopwatch.core.machine import cuda_major
 from flopwatch.devices import nvidia, open_device
 from flopwatch.devices import torch as torch_devices
-from flopwatch.errors import Skip
-from flopwatch.machine import cuda_major
 
 pytestmark = pytest.mark.skipif(cuda_major() is not None, reason="this machine has the driver")
 

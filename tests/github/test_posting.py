@@ -5,12 +5,12 @@ import subprocess
 import pytest
 from support.github import BOT
 
-from flopwatch.errors import UserError
-from flopwatch.github.actions import git_variables
-from flopwatch.github.comments import Report, comment
-from flopwatch.github.issues import open_issues
-from flopwatch.history.entries import Confirmation
+from flopwatch.commands.github.actions import git_variables
+from flopwatch.commands.github.comments import Report, comment
+from flopwatch.commands.github.issues import open_issues
+from flopwatch.core.errors import UserError
 from flopwatch.report.document import Heading, Table
+from flopwatch.store.entries import Confirmation
 
 SHA = "a" * 40
 

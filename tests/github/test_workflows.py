@@ -7,8 +7,8 @@ from support.fleet import BRANCH
 from support.github import REPOSITORY, SITE
 from support.workflows import Actions, evaluate, fill, load
 
-from flopwatch.git import git
-from flopwatch.history import log
+from flopwatch.core.git import git
+from flopwatch.store import log
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from support.devices import require_device
 
 from evaluation.gpu import Evaluation, Peer
-from flopwatch.bench import Selection
+from flopwatch.commands.bench import Selection
 
 
 @pytest.fixture(scope="module")

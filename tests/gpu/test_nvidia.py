@@ -8,7 +8,7 @@ import pytest
 from support.devices import require_device
 
 from evaluation.gpu import CUDA, FLOAT32_ERROR, Evaluation
-from flopwatch.bench import Selection
+from flopwatch.commands.bench import Selection
 
 pytestmark = pytest.mark.gpu
 every_gpu = pytest.mark.parametrize("name", [*CUDA, "vulkan", "opencl"])

@@ -1,7 +1,7 @@
 import pytest
 
-from flopwatch.history.completion import Completion
-from flopwatch.history.entries import Confirmation, Removal
+from flopwatch.store.completion import Completion
+from flopwatch.store.entries import Confirmation, Removal
 
 ASIDES = {
     "nightly": lambda stored: stored.run(0, {"time_a": 1.0}, purpose="nightly"),

@@ -7,11 +7,11 @@ import shutil
 import pytest
 from support.history import DAY, START
 
-from flopwatch.errors import UserError
-from flopwatch.history import stored_json
-from flopwatch.history.entries import Removal
-from flopwatch.history.reader import read_history
-from flopwatch.records import CaseResult
+from flopwatch.core.errors import UserError
+from flopwatch.core.records import CaseResult
+from flopwatch.store import stored_json
+from flopwatch.store.entries import Removal
+from flopwatch.store.reader import read_history
 
 
 def left_out(stored):

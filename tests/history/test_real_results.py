@@ -2,7 +2,7 @@
 
 from support.repo import ADD
 
-from flopwatch.history.reader import read_history
+from flopwatch.store.reader import read_history
 
 CASE = f"{ADD}('numpy', 'float32', 10)"
 

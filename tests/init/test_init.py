@@ -9,10 +9,10 @@ import yaml
 from support.devices import require_device
 from support.repo import Repo
 
-from flopwatch.errors import UserError
-from flopwatch.init.editing import PLUGIN, with_plugin
-from flopwatch.init.origin import requirement
-from flopwatch.init.run import init
+from flopwatch.commands.init.editing import PLUGIN, with_plugin
+from flopwatch.commands.init.origin import requirement
+from flopwatch.commands.init.run import init
+from flopwatch.core.errors import UserError
 
 ROOT = Path(__file__).parents[2]
 

@@ -13,7 +13,7 @@ import pytest
 from support.repo import Repo
 from support.workflows import ROOT, load, shell
 
-from flopwatch.git import git
+from flopwatch.core.git import git
 
 CASE = "axpby.Axpby.time_axpby('numpy', 'float32', 10)"
 SOURCE = ".github/actions/flopwatch/requirements.txt"

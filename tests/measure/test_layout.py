@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy._core.multiarray import get_handler_name
 
-from flopwatch.measure.layout import aligned_numpy, lower_on_stack
+from flopwatch.worker.addresses import aligned_numpy, lower_on_stack
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs memalign")

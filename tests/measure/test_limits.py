@@ -1,8 +1,8 @@
 import pytest
 
-from flopwatch.errors import Skip
-from flopwatch.measure.limits import admit
-from flopwatch.records import DeviceInfo, Work
+from flopwatch.core.errors import Skip
+from flopwatch.core.records import DeviceInfo, Work
+from flopwatch.worker.limits import admit
 
 DTYPES = ("float16", "float32")
 CPU = DeviceInfo("cpu", dtypes=DTYPES)

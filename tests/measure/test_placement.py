@@ -1,4 +1,4 @@
-from flopwatch.measure.placement import move_in_memory, share_libraries
+from flopwatch.measure.page_cache import move_in_memory, share_libraries
 
 
 def install(environment, **libraries):

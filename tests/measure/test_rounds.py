@@ -6,11 +6,11 @@ import pytest
 from support import suite
 
 from benchmarks.nchw import QuantizedSubtract
-from flopwatch.asv_plugin.local import local_suite
-from flopwatch.bundled import bundled
-from flopwatch.cases import select
-from flopwatch.measure.plan import Plan
+from flopwatch.core.bundled import bundled
+from flopwatch.core.case import select
 from flopwatch.measure.rounds import measure
+from flopwatch.project.discovery import local_suite
+from flopwatch.worker.plan import Plan
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,10 @@
 import math
 import random
 
-from flopwatch.cases import Case
+from flopwatch.core.case import Case
 from flopwatch.measure.schedule import Schedule, Tally
 from flopwatch.stats import paired
-from flopwatch.stats.turns import Pair
+from flopwatch.stats.cost import Pair
 
 
 def play(costs, changes, budget):

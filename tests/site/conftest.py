@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 from support.history import Stored, noisy, stored
 
 from evaluation.site import find_chromium
-from flopwatch.records import CaseResult, Ceilings, DeviceInfo, Work
+from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo, Work
 from flopwatch.site.build import publish_project
 
 __all__ = ["stored"]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support.repo import Repo
 
-from flopwatch.errors import UserError
+from flopwatch.core.errors import UserError
 from flopwatch.site import build
 from flopwatch.site.build import publish_project
 from flopwatch.site.freshness import refresh_site

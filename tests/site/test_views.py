@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from playwright.sync_api import expect
 from support.history import noisy
 
-from flopwatch.records import Ceilings, DeviceInfo
+from flopwatch.core.records import Ceilings, DeviceInfo
 from flopwatch.site.build import publish_project
 
 CHART = "#benchmarks?name=ops.time_add"

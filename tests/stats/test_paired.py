@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import mstats
 
 from flopwatch.stats import paired
-from flopwatch.stats.turns import Pair
+from flopwatch.stats.cost import Pair
 
 CASES = 40
 PAIRS = paired.LOOKS[-1]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from flopwatch.stats.turns import Batch, are_precise, log_ratio, summed_up
+from flopwatch.stats.cost import Batch, are_precise, log_ratio, summed_up
 
 
 def pair_of(turns):

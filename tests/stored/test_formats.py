@@ -6,8 +6,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from flopwatch.history import log
-from flopwatch.history.completion import completed_commits
+from flopwatch.store import log
+from flopwatch.store.completion import completed_commits
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 

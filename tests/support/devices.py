@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
+from flopwatch.core.errors import Skip
 from flopwatch.devices import DEVICES, open_device
-from flopwatch.errors import Skip
 
 _REQUIRED_BY = {
     "CI": ("numpy", "torch-cpu", "opencl", "vulkan"),

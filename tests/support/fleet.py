@@ -7,9 +7,9 @@ import pytest
 from support.history import Stored
 from support.repo import Repo
 
-from flopwatch.asv_plugin.config import load_project
-from flopwatch.git import git
-from flopwatch.sync.run import sync
+from flopwatch.commands.sync import sync
+from flopwatch.core.git import git
+from flopwatch.project.config import load_project
 
 BRANCH = "flopwatch-results"
 

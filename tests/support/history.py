@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from flopwatch.analysis.findings import analyse_project
-from flopwatch.analysis.project import bare_project
-from flopwatch.git import git
-from flopwatch.history import log
-from flopwatch.history.entries import Run
-from flopwatch.history.reader import read_history
-from flopwatch.records import CaseResult, MachineInfo
-from flopwatch.settings import parse_settings
+from flopwatch.core.git import git
+from flopwatch.core.records import CaseResult, MachineInfo
+from flopwatch.core.settings import parse_settings
+from flopwatch.project.config import bare_project
+from flopwatch.store import log
+from flopwatch.store.entries import Run
+from flopwatch.store.reader import read_history
 
 START = 1_700_000_000_000
 DAY = 86_400_000

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from flopwatch.git import git
-from flopwatch.history import log
+from flopwatch.core.git import git
+from flopwatch.store import log
 
 ADD = "arrays.Add.time_add"
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from flopwatch import DeviceBenchmark, Work
+from flopwatch.core.records import DeviceInfo
 from flopwatch.devices.base import Device
-from flopwatch.records import DeviceInfo
 
 DELAY = 0.004
 

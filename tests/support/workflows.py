@@ -16,7 +16,7 @@ from pathlib import Path
 import yaml
 from support.github import REPOSITORY, SITE
 
-from flopwatch.git import git
+from flopwatch.core.git import git
 
 ROOT = Path(__file__).parents[2]
 _WORD = re.compile(r"'[^']*'|&&|\|\||!(?!=)|[A-Za-z_][\w.-]*\(?")

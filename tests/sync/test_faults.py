@@ -5,11 +5,11 @@ import signal
 import pytest
 from support.fleet import BRANCH
 
-from flopwatch.errors import UserError
-from flopwatch.git import git
-from flopwatch.history import log
-from flopwatch.history.stored_json import MAX_DEPTH
-from flopwatch.sync.exchange import HERE, ON_BRANCH
+from flopwatch.core.errors import UserError
+from flopwatch.core.git import git
+from flopwatch.store import log
+from flopwatch.store.stored_json import MAX_DEPTH
+from flopwatch.store.sync.exchange import HERE, ON_BRANCH
 
 DAMAGE = [
     b"",

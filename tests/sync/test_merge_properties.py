@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.history import COLUMNS
 
-from flopwatch.history.entries import Removal
-from flopwatch.history.merge import Lines, merge_listings, merge_logs
-from flopwatch.history.merge_results import StoredResults, merge_results
-from flopwatch.history.order import Tombstone
-from flopwatch.redaction import Redactor
+from flopwatch.core.redaction import Redactor
+from flopwatch.store.entries import Removal
+from flopwatch.store.merge import Lines, merge_listings, merge_logs
+from flopwatch.store.merge_results import StoredResults, merge_results
+from flopwatch.store.order import Tombstone
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 

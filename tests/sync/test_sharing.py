@@ -7,12 +7,12 @@ import pytest
 from support.fleet import BRANCH
 from support.repo import ADD, Repo
 
-from flopwatch.errors import UserError
-from flopwatch.git import git
-from flopwatch.history import log
-from flopwatch.history.completion import Completion
-from flopwatch.history.entries import Removal
+from flopwatch.core.errors import UserError
+from flopwatch.core.git import git
 from flopwatch.measure.lock import machine_lock
+from flopwatch.store import log
+from flopwatch.store.completion import Completion
+from flopwatch.store.entries import Removal
 
 
 def test_results_go_both_ways_and_a_second_sync_does_nothing(fleet):

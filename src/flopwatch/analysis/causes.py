@@ -6,9 +6,9 @@ from typing import Literal
 
 from flopwatch.analysis.differences import Difference, differences
 from flopwatch.analysis.shifts import Shift, Span
-from flopwatch.git import git
-from flopwatch.history.entries import Confirmation
-from flopwatch.history.model import History, Runner
+from flopwatch.core.git import git
+from flopwatch.store.entries import Confirmation
+from flopwatch.store.history import History, Runner
 
 Cause = Literal["code", "environment", "benchmark", "noise", "unknown"]
 

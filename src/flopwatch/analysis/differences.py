@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from flopwatch.history.facts import HOST_SCOPES, Facts
+from flopwatch.store.facts import HOST_SCOPES, Facts
 
 
 @dataclass(frozen=True)

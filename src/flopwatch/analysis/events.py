@@ -17,12 +17,12 @@ from flopwatch.analysis.grouping import group_shifts
 from flopwatch.analysis.rules import Rules
 from flopwatch.analysis.runners import NEW_FOR
 from flopwatch.analysis.shifts import Shift, Span
-from flopwatch.cases import ERROR_UNIT
-from flopwatch.git import GitError, git
-from flopwatch.history.entries import Confirmation
-from flopwatch.history.model import History
-from flopwatch.history.timeline import Commit
-from flopwatch.settings import Project
+from flopwatch.core.case import ERROR_UNIT
+from flopwatch.core.git import GitError, git
+from flopwatch.core.settings import Project
+from flopwatch.store.entries import Confirmation
+from flopwatch.store.history import History
+from flopwatch.store.timeline import Commit
 
 State = Literal["new", "ongoing", "recovered", "accepted"]
 

@@ -6,15 +6,15 @@ from itertools import groupby
 
 import numpy as np
 
-from flopwatch.analysis.doubts import settled_shifts
 from flopwatch.analysis.events import Event, find_events
+from flopwatch.analysis.outliers import settled_shifts
 from flopwatch.analysis.rules import Rules
 from flopwatch.analysis.runners import RunnerState, live_series, runner_states
 from flopwatch.analysis.shifts import Shift, Span, trace
-from flopwatch.errors import UserError
-from flopwatch.history.model import History, Points, Series
-from flopwatch.history.reader import read_history
-from flopwatch.settings import Project
+from flopwatch.core.errors import UserError
+from flopwatch.core.settings import Project
+from flopwatch.store.history import History, Points, Series
+from flopwatch.store.reader import read_history
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from flopwatch.analysis.shifts import Shift, Span
-from flopwatch.history.model import History
+from flopwatch.store.history import History
 
 _STRAYS_ONE_IN = 8
 

@@ -2,10 +2,10 @@
 
 import re
 
-from flopwatch.direction import higher_is_better
-from flopwatch.history.model import StoredCase
-from flopwatch.history.timeline import Timeline
-from flopwatch.settings import Project
+from flopwatch.core.direction import higher_is_better
+from flopwatch.core.settings import Project
+from flopwatch.store.history import StoredCase
+from flopwatch.store.timeline import Timeline
 
 DEFAULT_THRESHOLD = 0.05  # asv's
 

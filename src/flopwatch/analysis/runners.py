@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from flopwatch.history.entries import BuildFailure
-from flopwatch.history.model import History, Runner, Series, StoredRun
-from flopwatch.records import DeviceInfo
+from flopwatch.core.records import DeviceInfo
+from flopwatch.store.entries import BuildFailure
+from flopwatch.store.history import History, Runner, Series, StoredRun
 
 DAY = 86_400_000
 NEW_FOR = 7 * DAY

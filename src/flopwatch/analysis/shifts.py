@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from flopwatch.history.model import Points, Series
 from flopwatch.stats.steps import Fit, Floats, Step, find_steps, median
+from flopwatch.store.history import Points, Series
 
 Span = tuple[int, int]
 """The last run on the old level and the first on the new, as indices into History.runs."""

@@ -11,11 +11,11 @@ from asv import results, util
 
 from flopwatch.asv_plugin import invocation
 from flopwatch.asv_plugin.invocation import Invocation
-from flopwatch.asv_plugin.machines import machine_name
-from flopwatch.errors import UserError
-from flopwatch.history.completion import Completion, completed_commits
-from flopwatch.history.log import log_path
+from flopwatch.core.errors import UserError
 from flopwatch.measure.lock import machine_lock
+from flopwatch.project.machines import machine_name
+from flopwatch.store.completion import Completion, completed_commits
+from flopwatch.store.log import log_path
 
 _measured: dict[str, Any] = {}
 """What the last run found, by the name of its result file."""

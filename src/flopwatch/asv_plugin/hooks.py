@@ -6,17 +6,10 @@ import os
 from asv import environment, machine, results, runner, util
 from asv.commands import asv_profiling, compare, continuous, find, run, show
 
-from flopwatch.asv_plugin import (
-    building,
-    commands,
-    machines,
-    processes,
-    publish,
-    running,
-    storage,
-)
-from flopwatch.asv_plugin.local import LAUNCHER, host_variables
+from flopwatch.asv_plugin import commands, processes, publish, running, storage
 from flopwatch.asv_plugin.patch import wrap
+from flopwatch.project import building, machines
+from flopwatch.project.discovery import LAUNCHER, host_variables
 
 _init_global_locks = util._init_global_locks
 

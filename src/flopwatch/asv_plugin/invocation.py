@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from asv.console import log
 
-from flopwatch.history import log as run_log
-from flopwatch.history.entries import BuildFailure, Run
+from flopwatch.store import log as run_log
+from flopwatch.store.entries import BuildFailure, Run
 
 if TYPE_CHECKING:
-    from flopwatch.asv_plugin.building import BuildError
     from flopwatch.asv_plugin.visit import Visit
+    from flopwatch.project.building import BuildError
 
 
 @dataclass

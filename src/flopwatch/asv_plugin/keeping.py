@@ -6,7 +6,7 @@ from typing import Any
 
 from asv import util
 
-from flopwatch.asv_plugin.local import Description
+from flopwatch.project.discovery import Description
 
 _TABLES = (
     "_results",

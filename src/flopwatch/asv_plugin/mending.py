@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from flopwatch.history.listings import MACHINE, VERSIONS, Listing
-from flopwatch.history.result_file import as_result, axes_of, is_per_case, values_of
-from flopwatch.history.stored_json import YEAR_3000, Damaged
+from flopwatch.store.listings import MACHINE, VERSIONS, Listing
+from flopwatch.store.result_file import as_result, axes_of, is_per_case, values_of
+from flopwatch.store.stored_json import YEAR_3000, Damaged
 
 Complain = Callable[[str], None]
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from asv import util
 
-from flopwatch.asv_plugin.local import python_of, run_to_end
 from flopwatch.measure import guardian
 from flopwatch.measure.process import Launch, describe_exit, describe_timeout
+from flopwatch.project.discovery import python_of, run_to_end
 
 
 def run_plain_case(

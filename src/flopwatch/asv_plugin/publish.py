@@ -17,9 +17,9 @@ def _publish(
     from asv import util
     from asv.repo import get_repo
 
-    from flopwatch.asv_plugin.config import project_of
-    from flopwatch.errors import UserError
-    from flopwatch.progress import notice
+    from flopwatch.core.console import notice
+    from flopwatch.core.errors import UserError
+    from flopwatch.project.config import project_of
     from flopwatch.site.build import publish_project
 
     try:

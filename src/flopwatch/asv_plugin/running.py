@@ -8,8 +8,8 @@ from asv.console import log
 from asv.results import Results
 
 from flopwatch.asv_plugin import invocation, keeping
-from flopwatch.measure.plan import Plan
-from flopwatch.progress import Progress
+from flopwatch.core.console import Progress
+from flopwatch.worker.plan import Plan
 
 if TYPE_CHECKING:
     from flopwatch.asv_plugin.visit import Visit
@@ -75,7 +75,7 @@ def _run_device_cases(visit: "Visit", benchmarks: Any, options: Any, *, last: bo
 
 def skip_benchmarks(original: Callable[..., Any], benchmarks: Any, env: Any, results: Any) -> Any:
     """A commit that cannot be built goes into the run log, and its result file stays as it is."""
-    from flopwatch.asv_plugin.building import BuildError
+    from flopwatch.project.building import BuildError
 
     command = invocation.current
     assert command

@@ -10,15 +10,15 @@ from asv import util
 from asv.console import log
 
 from flopwatch.asv_plugin.mending import mended_listing, mended_results
-from flopwatch.files import write_atomically
-from flopwatch.history import log as run_log
-from flopwatch.history.entries import Removal
-from flopwatch.history.listings import VERSIONS
-from flopwatch.history.merge import aside_of
-from flopwatch.history.redacted import redacted_file
-from flopwatch.history.result_file import VERSION, read_result
-from flopwatch.history.stored_json import Damaged, read_object
-from flopwatch.redaction import has_credentials, is_secret, redactor
+from flopwatch.core.files import write_atomically
+from flopwatch.core.redaction import has_credentials, is_secret, redactor
+from flopwatch.store import log as run_log
+from flopwatch.store.entries import Removal
+from flopwatch.store.listings import VERSIONS
+from flopwatch.store.merge import aside_of
+from flopwatch.store.redacted import redacted_file
+from flopwatch.store.result_file import VERSION, read_result
+from flopwatch.store.stored_json import Damaged, read_object
 
 Original = Callable[..., Any]
 

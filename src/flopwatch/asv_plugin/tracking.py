@@ -12,10 +12,10 @@ from asv.console import log
 from asv.repo import NoSuchNameError, get_repo
 
 from flopwatch.asv_plugin.invocation import Invocation
-from flopwatch.asv_plugin.machines import machine_name
-from flopwatch.asv_plugin.session import environments_of, is_interrupt
-from flopwatch.errors import UserError
-from flopwatch.settings import Project
+from flopwatch.core.errors import UserError
+from flopwatch.core.settings import Project
+from flopwatch.project.machines import machine_name
+from flopwatch.project.session import environments_of, is_interrupt
 
 
 class Runner:

@@ -8,11 +8,11 @@ from typing import Any
 from asv import runner, util
 
 from flopwatch.asv_plugin.keeping import cells
-from flopwatch.asv_plugin.local import Description
-from flopwatch.cases import Case
+from flopwatch.core.case import Case
+from flopwatch.core.records import CaseResult
+from flopwatch.core.redaction import redact
 from flopwatch.measure.rounds import Rounds
-from flopwatch.records import CaseResult
-from flopwatch.redaction import redact
+from flopwatch.project.discovery import Description
 
 
 def to_asv(

@@ -9,19 +9,19 @@ from asv.results import Results
 
 from flopwatch.asv_plugin import keeping, translate
 from flopwatch.asv_plugin.invocation import Invocation
-from flopwatch.asv_plugin.local import (
+from flopwatch.core.console import Progress
+from flopwatch.core.machine import describe_machine
+from flopwatch.measure.rounds import Rounds
+from flopwatch.project.discovery import (
     cases_of,
     is_device_benchmark,
     libraries_of,
     python_of,
     worker_launch,
 )
-from flopwatch.history import log as run_log
-from flopwatch.history.entries import Run, now
-from flopwatch.machine import describe_machine
-from flopwatch.measure.plan import Plan
-from flopwatch.measure.rounds import Rounds
-from flopwatch.progress import Progress
+from flopwatch.store import log as run_log
+from flopwatch.store.entries import Run, now
+from flopwatch.worker.plan import Plan
 
 
 class Visit:

@@ -9,8 +9,8 @@ import sys
 import typer
 
 from flopwatch.cli import commands
-from flopwatch.errors import UserError
-from flopwatch.progress import notice
+from flopwatch.core.console import notice
+from flopwatch.core.errors import UserError
 
 
 def build_app() -> typer.Typer:

@@ -3,7 +3,7 @@
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from flopwatch.errors import Skip
+from flopwatch.core.errors import Skip
 
 if TYPE_CHECKING:
     from flopwatch.devices.base import Device

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar, Generic, TypeVar
 
 from flopwatch.arrays import HostArray
-from flopwatch.records import DeviceInfo, GpuClocks
+from flopwatch.core.records import DeviceInfo, GpuClocks
 
 Array = TypeVar("Array")
 Call = Callable[[], object]

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from flopwatch.arrays import HostArray, aligned, aligned_empty
+from flopwatch.core.machine import cuda_major
+from flopwatch.core.records import DeviceInfo, GpuClocks
 from flopwatch.devices.array_library import ArrayLibrary
 from flopwatch.devices.base import DTYPES, Call, Reading
 from flopwatch.devices.nvidia import Monitor, no_cuda_gpu, prepare_cuda
 from flopwatch.devices.opening import load, summary, variables
-from flopwatch.machine import cuda_major
-from flopwatch.records import DeviceInfo, GpuClocks
 
 
 class Cupy(ArrayLibrary[Any]):

@@ -6,11 +6,11 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from flopwatch.arrays import HostArray, aligned
+from flopwatch.core.machine import cpu_model, last_level_caches, total_memory
+from flopwatch.core.records import DeviceInfo
 from flopwatch.devices.array_library import ArrayLibrary
 from flopwatch.devices.base import DTYPES
 from flopwatch.devices.opening import variables
-from flopwatch.machine import cpu_model, last_level_caches, total_memory
-from flopwatch.records import DeviceInfo
 
 
 def _blas() -> tuple[dict[str, str], dict[str, str]]:

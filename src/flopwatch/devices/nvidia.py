@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from flopwatch.core.errors import Skip
+from flopwatch.core.machine import cuda_major
+from flopwatch.core.records import GpuClocks
 from flopwatch.devices.opening import ignore_variables, variables
-from flopwatch.errors import Skip
-from flopwatch.machine import cuda_major
-from flopwatch.records import GpuClocks
 
 VENDOR = 0x10DE
 

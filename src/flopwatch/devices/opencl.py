@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from flopwatch.arrays import HostArray, aligned, aligned_empty
+from flopwatch.core.errors import Skip
+from flopwatch.core.machine import last_level_caches, total_memory
+from flopwatch.core.records import DeviceInfo, GpuClocks
 from flopwatch.devices.base import DTYPES, Call, Gauged, Reading, busy_seconds
 from flopwatch.devices.nvidia import Monitor
 from flopwatch.devices.opencl_queues import held, reachable_queues
 from flopwatch.devices.opening import load, summary, variables
-from flopwatch.errors import Skip
-from flopwatch.machine import last_level_caches, total_memory
-from flopwatch.records import DeviceInfo, GpuClocks
 
 _EXTENSIONS = {"float16": "cl_khr_fp16", "float64": "cl_khr_fp64", "complex128": "cl_khr_fp64"}
 _TYPES = {"float16": "half", "float32": "float", "float64": "double"}

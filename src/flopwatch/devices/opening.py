@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from flopwatch.core.errors import Skip
 from flopwatch.devices.base import BLOCK, Gauged
-from flopwatch.errors import Skip
 
 
 def summary(error: Exception) -> str:

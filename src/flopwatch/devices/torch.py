@@ -6,19 +6,19 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from flopwatch.arrays import HostArray, aligned, aligned_empty
-from flopwatch.devices.array_library import ArrayLibrary
-from flopwatch.devices.base import DTYPES, Call, Reading
-from flopwatch.devices.nvidia import Monitor, no_cuda_gpu, prepare_cuda
-from flopwatch.devices.opening import ignore_variables, load, variables
-from flopwatch.errors import Skip
-from flopwatch.machine import (
+from flopwatch.core.errors import Skip
+from flopwatch.core.machine import (
     cpu_model,
     cuda_major,
     describe_system,
     last_level_caches,
     total_memory,
 )
-from flopwatch.records import DeviceInfo, GpuClocks
+from flopwatch.core.records import DeviceInfo, GpuClocks
+from flopwatch.devices.array_library import ArrayLibrary
+from flopwatch.devices.base import DTYPES, Call, Reading
+from flopwatch.devices.nvidia import Monitor, no_cuda_gpu, prepare_cuda
+from flopwatch.devices.opening import ignore_variables, load, variables
 
 
 class _Torch(ArrayLibrary[Any]):

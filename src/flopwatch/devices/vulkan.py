@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from flopwatch.arrays import HostArray, aligned_empty
+from flopwatch.core.errors import Skip
+from flopwatch.core.machine import last_level_caches, total_memory
+from flopwatch.core.records import DeviceInfo, GpuClocks
 from flopwatch.devices.base import BLOCK, DTYPES, Call, Gauged, Reading
 from flopwatch.devices.nvidia import VENDOR, Monitor
 from flopwatch.devices.opening import load, variables
 from flopwatch.devices.vulkan_memory import heap_size
 from flopwatch.devices.vulkan_native import Context
-from flopwatch.errors import Skip
-from flopwatch.machine import last_level_caches, total_memory
-from flopwatch.records import DeviceInfo, GpuClocks
 
 # A shader takes narrower integers out of words, and complex numbers as pairs.
 _FEATURES = {

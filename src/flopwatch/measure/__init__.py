@@ -1,1 +1,1 @@
-"""Time benchmark cases in supervised worker processes."""
+"""The host's side of measuring: processes, the loop and its schedule."""

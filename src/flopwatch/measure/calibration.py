@@ -8,16 +8,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from flopwatch.cases import Case
-from flopwatch.errors import Skip
-from flopwatch.hardware import hardware_of, possible_neighbours, same_hardware
-from flopwatch.machine import usable_cores
+from flopwatch.core.case import Case
+from flopwatch.core.console import notice
+from flopwatch.core.errors import Skip
+from flopwatch.core.machine import usable_cores
+from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo
+from flopwatch.devices.hardware import hardware_of, possible_neighbours, same_hardware
 from flopwatch.measure.ceiling_cache import CeilingCache, cache_path
+from flopwatch.measure.connection import OPEN_TIMEOUT, Failure, Worker
 from flopwatch.measure.contention import Contention
-from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
-from flopwatch.progress import notice
-from flopwatch.records import CaseResult, Ceilings, DeviceInfo
-from flopwatch.roofline import ceilings_for, share_of_ceiling
+from flopwatch.stats.roofline import ceilings_for, share_of_ceiling
 
 Opener = Callable[[str], AbstractContextManager[tuple[Worker, DeviceInfo]]]
 

@@ -10,11 +10,11 @@ from typing import Annotated
 
 import msgspec
 
-from flopwatch.files import write_atomically
-from flopwatch.hardware import same_hardware
-from flopwatch.machine import host_identity
-from flopwatch.records import Ceilings, DeviceInfo
-from flopwatch.roofline import BANDWIDTH_LIFETIME, best_ceilings
+from flopwatch.core.files import write_atomically
+from flopwatch.core.machine import host_identity
+from flopwatch.core.records import Ceilings, DeviceInfo
+from flopwatch.devices.hardware import same_hardware
+from flopwatch.stats.roofline import BANDWIDTH_LIFETIME, best_ceilings
 
 _BANDWIDTH = "bandwidth"
 _DAY = 86_400

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from time import monotonic
 
-from flopwatch.machine import usable_cores
+from flopwatch.core.machine import usable_cores
 
 _TOLERATED_SHARE = 0.1
 _TOLERATED_CORES = 0.25  # The kernel counts in ticks of 10 ms, and has chores of its own.

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from flopwatch.progress import notice
+from flopwatch.core.console import notice
 
 _held = False
 

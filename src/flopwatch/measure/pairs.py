@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from flopwatch.cases import Case
-from flopwatch.measure.placement import move_in_memory
+from flopwatch.core.case import Case
+from flopwatch.core.console import Progress
+from flopwatch.measure.page_cache import move_in_memory
 from flopwatch.measure.schedule import Schedule, Tally
 from flopwatch.measure.turns import (
     Clock,
@@ -21,9 +22,8 @@ from flopwatch.measure.turns import (
     take_apart,
     take_turns,
 )
-from flopwatch.progress import Progress
+from flopwatch.stats.cost import summed_up
 from flopwatch.stats.paired import LOOKS, needs_excess
-from flopwatch.stats.turns import summed_up
 
 _LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
 _MISHAPS = 3

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from flopwatch.errors import REFUSED, UserError
+from flopwatch.core.errors import REFUSED, UserError
 from flopwatch.measure import guardian
 
 KEPT_OUTPUT = 16_000  # bytes; a traceback ends the output, so the end is kept

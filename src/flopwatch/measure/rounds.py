@@ -7,16 +7,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from flopwatch.cases import Case
-from flopwatch.errors import Skip
-from flopwatch.machine import allowed_cores
+from flopwatch.core.case import Case
+from flopwatch.core.console import Progress
+from flopwatch.core.errors import Skip
+from flopwatch.core.machine import allowed_cores
+from flopwatch.core.records import CaseResult, DeviceInfo
 from flopwatch.measure.calibration import calibration_on
+from flopwatch.measure.connection import Failure, Worker
 from flopwatch.measure.lock import machine_lock
-from flopwatch.measure.plan import Plan
 from flopwatch.measure.process import Launch
-from flopwatch.measure.worker import Failure, Worker
-from flopwatch.progress import Progress
-from flopwatch.records import CaseResult, DeviceInfo
+from flopwatch.worker.plan import Plan
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from flopwatch.cases import Case
-from flopwatch.records import CaseResult
+from flopwatch.core.case import Case
+from flopwatch.core.records import CaseResult
+from flopwatch.stats.cost import Pair, log_ratio
 from flopwatch.stats.paired import leaning
-from flopwatch.stats.turns import Pair, log_ratio
 
 _USUAL_PAIRS = 12  # what most cases take to be decided
 _SUSPECTS_SHARE = 1 / 40  # of the budget, for one pair

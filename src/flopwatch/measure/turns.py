@@ -9,13 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from flopwatch.cases import Case
-from flopwatch.errors import Crowded, Skip
-from flopwatch.measure.plan import Plan
+from flopwatch.core.case import Case
+from flopwatch.core.errors import Crowded, Skip
+from flopwatch.core.records import CaseResult
+from flopwatch.measure.connection import OPEN_TIMEOUT, Failure, Worker
 from flopwatch.measure.process import Launch
-from flopwatch.measure.worker import OPEN_TIMEOUT, Failure, Worker
-from flopwatch.records import CaseResult
-from flopwatch.stats.turns import Batch, are_precise
+from flopwatch.stats.cost import Batch, are_precise
+from flopwatch.worker.plan import Plan
 
 # Processes differ too, so beyond these the time is better spent on another pair.
 _TURN_SECONDS = 0.1

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from flopwatch.cases import ERROR_UNIT
-from flopwatch.records import Ceilings, DeviceInfo
+from flopwatch.core.case import ERROR_UNIT
+from flopwatch.core.records import Ceilings, DeviceInfo
+from flopwatch.core.units import metric
 from flopwatch.report.devices import bytes_or_blank, device_label, devices_json, machine_summary
 from flopwatch.report.document import Block, Table
 from flopwatch.report.grid import BASELINE, Cell, Outcome
 from flopwatch.report.grid_table import MARKS, grid_blocks, marks_in
-from flopwatch.units import metric
 
 
 def _peaks(devices: Sequence[DeviceInfo]) -> Table:

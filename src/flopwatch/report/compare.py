@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from flopwatch import units
-from flopwatch.redaction import redactor
+from flopwatch.core import units
+from flopwatch.core.redaction import redactor
 from flopwatch.report.document import Block, Format, Heading, Table, capped, redacted, show
 from flopwatch.stats.paired import LOOKS, TOLERATED
-from flopwatch.verdicts import CaseVerdict, Comparison, Verdict
+from flopwatch.stats.verdicts import CaseVerdict, Comparison, Verdict
 
 # A comment on GitHub holds 65,536 characters.
 _COMMENT_ROWS = 20

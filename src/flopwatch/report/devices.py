@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from flopwatch.records import DeviceInfo, MachineInfo
+from flopwatch.core.records import DeviceInfo, MachineInfo
+from flopwatch.core.units import counted, metric
 from flopwatch.report.document import Block, Heading, Table
-from flopwatch.units import counted, metric
 
 
 def device_label(device: DeviceInfo) -> str:

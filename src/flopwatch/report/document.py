@@ -14,7 +14,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from flopwatch.redaction import Redactor, redactor
+from flopwatch.core.console import printable
+from flopwatch.core.redaction import Redactor, redactor
 
 
 class Format(StrEnum):
@@ -39,7 +40,6 @@ class Table:
 
 Block = Heading | Table | str
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-]|$)")
 # GitHub links these even behind a backslash, and a mention would notify someone.
 _AUTOLINK = re.compile(r"(@|#(?=\d)|:(?=//|\w+:)|www(?=\.))(?=\S)")
@@ -60,11 +60,6 @@ def redacted(blocks: Iterable[Block], redact: Redactor) -> Iterator[Block]:
             yield replace(block, header=list(map(redact, block.header)), rows=rows)
         else:
             yield Heading(redact(block.text)) if isinstance(block, Heading) else redact(block)
-
-
-def printable(text: str) -> str:
-    """Put text on one line, with no control character that a terminal would obey."""
-    return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
 def escape_markdown(text: str) -> str:

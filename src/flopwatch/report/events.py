@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from flopwatch.analysis.events import Event
 from flopwatch.analysis.shifts import Shift
-from flopwatch.history.model import Reading
-from flopwatch.units import change, counted, quantity
+from flopwatch.core.units import change, counted, quantity
+from flopwatch.store.history import Reading
 
 
 def day(time: int) -> str:

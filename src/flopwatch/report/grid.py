@@ -6,10 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from flopwatch.cases import Case
-from flopwatch.records import CaseResult, DeviceInfo, MachineInfo, Work
+from flopwatch.core.case import Case
+from flopwatch.core.records import CaseResult, DeviceInfo, MachineInfo, Work
 from flopwatch.report.crossover import Crossover, crossover
-from flopwatch.roofline import Share, share_of_ceiling
+from flopwatch.stats.roofline import Share, share_of_ceiling
 
 BASELINE = "numpy"
 READ_BACK = "_readback"

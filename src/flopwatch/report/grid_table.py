@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from flopwatch.records import GpuClocks
+from flopwatch.core.records import GpuClocks
+from flopwatch.core.units import metric, quantity, seconds
 from flopwatch.report.devices import device_label
 from flopwatch.report.document import Block, Heading, Table
 from flopwatch.report.grid import BASELINE, Cell, Grid
-from flopwatch.roofline import Bound
-from flopwatch.units import metric, quantity, seconds
+from flopwatch.stats.roofline import Bound
 
 MARKS = {
     "*": "fastest at its size",

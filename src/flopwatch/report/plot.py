@@ -8,13 +8,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from flopwatch.errors import UserError
-from flopwatch.files import write_atomically
+from flopwatch.core.console import printable
+from flopwatch.core.errors import UserError
+from flopwatch.core.files import write_atomically
+from flopwatch.core.units import metric, seconds
 from flopwatch.report.colours import device_colour
 from flopwatch.report.devices import device_label
-from flopwatch.report.document import printable
 from flopwatch.report.grid import BASELINE, READ_BACK, Cell, Grid, Outcome
-from flopwatch.units import metric, seconds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

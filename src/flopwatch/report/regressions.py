@@ -7,9 +7,9 @@ from dataclasses import asdict
 from flopwatch.analysis.events import Event
 from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.runners import RunnerState
+from flopwatch.core.units import counted
 from flopwatch.report import events as words
 from flopwatch.report.document import Block, Heading, Table, capped
-from flopwatch.units import counted
 
 # JSON and the site have everything; a terminal or a job summary gets the worst.
 _EVENTS = 25

@@ -3,11 +3,11 @@
 from collections import Counter
 
 from flopwatch.analysis.findings import Findings
-from flopwatch.history.model import Series, StoredCase
-from flopwatch.redaction import redact
+from flopwatch.core.redaction import redact
 from flopwatch.site.rates import rate_of
 from flopwatch.site.sparkline import sparkline
 from flopwatch.site.store import Store, columns
+from flopwatch.store.history import Series, StoredCase
 
 
 def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:

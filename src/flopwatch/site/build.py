@@ -5,11 +5,10 @@ from collections.abc import Container
 from pathlib import Path
 
 from flopwatch.analysis.findings import Findings, analyse_project
-from flopwatch.history.stored_json import as_text
-from flopwatch.progress import notice
+from flopwatch.core.console import notice
+from flopwatch.core.settings import Project
 from flopwatch.report.colours import device_colour
 from flopwatch.report.events import amount_read
-from flopwatch.settings import Project
 from flopwatch.site.benchmarks import benchmark_list
 from flopwatch.site.feed import atom_feed
 from flopwatch.site.links import web_address
@@ -17,6 +16,7 @@ from flopwatch.site.overview import overview
 from flopwatch.site.store import Store
 from flopwatch.site.target import FEED, draft_in
 from flopwatch.site.timeline import timeline
+from flopwatch.store.stored_json import as_text
 
 _STATIC = Path(__file__).with_name("static")
 _NAMED = 20

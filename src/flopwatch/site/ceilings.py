@@ -4,12 +4,12 @@ import functools
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from flopwatch.hardware import Hardware, hardware_of
-from flopwatch.history.facts import Facts
-from flopwatch.history.model import History
-from flopwatch.records import Ceilings, DeviceInfo
-from flopwatch.roofline import BANDWIDTH_LIFETIME, best_ceilings, ceilings_for
+from flopwatch.core.records import Ceilings, DeviceInfo
+from flopwatch.devices.hardware import Hardware, hardware_of
 from flopwatch.site.snapshots import Snapshot
+from flopwatch.stats.roofline import BANDWIDTH_LIFETIME, best_ceilings, ceilings_for
+from flopwatch.store.facts import Facts
+from flopwatch.store.history import History
 
 Host = tuple[object, ...]
 

@@ -4,15 +4,15 @@ import math
 import re
 from collections.abc import Mapping
 
-from flopwatch.history.model import History, StoredCase
-from flopwatch.records import DeviceInfo
+from flopwatch.core.records import DeviceInfo
+from flopwatch.core.units import metric
 from flopwatch.report.crossover import crossover
 from flopwatch.report.grid import BASELINE, READ_BACK
-from flopwatch.roofline import share_of_ceiling
 from flopwatch.site.ceilings import with_best_ceilings
 from flopwatch.site.rates import rate_of
 from flopwatch.site.snapshots import Snapshot
-from flopwatch.units import metric
+from flopwatch.stats.roofline import share_of_ceiling
+from flopwatch.store.history import History, StoredCase
 
 _SIZE = re.compile(r"[1-9]\d{0,14}|[(\[]([1-9]\d{0,14}(, ?)?){1,8}[)\]]")
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from xml.etree import ElementTree
 
 from flopwatch.analysis.findings import Findings
-from flopwatch.redaction import redact
+from flopwatch.core.console import printable
+from flopwatch.core.redaction import redact
 from flopwatch.report import events as words
-from flopwatch.report.document import printable
 from flopwatch.site.links import event_link
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")

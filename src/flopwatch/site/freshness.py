@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from flopwatch.files import signature, write_atomically
-from flopwatch.git import GitError, git
-from flopwatch.progress import notice
-from flopwatch.settings import Project
+from flopwatch.core.console import notice
+from flopwatch.core.files import signature, write_atomically
+from flopwatch.core.git import GitError, git
+from flopwatch.core.settings import Project
 
 _PACKAGE = Path(__file__).parents[1]
 # Tags and branches; the commit of a detached HEAD; commits that were fetched by hash or by depth.

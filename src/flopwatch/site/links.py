@@ -5,7 +5,7 @@ from urllib.parse import urlencode, urlsplit
 
 from flopwatch.analysis.events import Event
 from flopwatch.analysis.shifts import Span
-from flopwatch.history.model import History, StoredCase, StoredRun
+from flopwatch.store.history import History, StoredCase, StoredRun
 
 
 def run_key(run: StoredRun) -> str:

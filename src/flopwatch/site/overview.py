@@ -6,13 +6,13 @@ from textwrap import shorten
 from flopwatch.analysis.events import Event
 from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.runners import RunnerState
-from flopwatch.history.model import History
-from flopwatch.history.timeline import Commit
-from flopwatch.redaction import redact
+from flopwatch.core.redaction import redact
 from flopwatch.report import events as words
 from flopwatch.site.links import chart_link, event_link
 from flopwatch.site.sparkline import sparkline
 from flopwatch.site.store import Store
+from flopwatch.store.history import History
+from flopwatch.store.timeline import Commit
 
 _TEXT = 400
 

@@ -1,6 +1,6 @@
 """Which rate a case's time is shown as."""
 
-from flopwatch.history.model import StoredCase
+from flopwatch.store.history import StoredCase
 
 
 def rate_of(case: StoredCase) -> tuple[int, str] | None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from flopwatch.history.facts import Facts
-from flopwatch.history.model import History, Points
-from flopwatch.records import DeviceInfo
+from flopwatch.core.records import DeviceInfo
+from flopwatch.store.facts import Facts
+from flopwatch.store.history import History, Points
 
 
 @dataclass(frozen=True, eq=False)

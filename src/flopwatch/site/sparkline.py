@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flopwatch.history.model import Points
+from flopwatch.store.history import Points
 
 _POINTS = 48
 

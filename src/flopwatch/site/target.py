@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from flopwatch.errors import UserError
-from flopwatch.files import write_atomically
+from flopwatch.core.errors import UserError
+from flopwatch.core.files import write_atomically
 
 FEED = "regressions.xml"  # asv's name, so that subscriptions carry on
 FOLDER_MARK = "@FOLDER@"

@@ -2,11 +2,11 @@
 
 from flopwatch.analysis.differences import differences
 from flopwatch.analysis.findings import Findings
-from flopwatch.history.facts import Facts
 from flopwatch.site.devices import device_panels
 from flopwatch.site.links import run_key
 from flopwatch.site.snapshots import snapshots
 from flopwatch.site.store import Store, columns
+from flopwatch.store.facts import Facts
 
 _DEVICE_COMMITS = 30
 """Devices offers this many of a runner's newest commits, and as many tagged ones."""

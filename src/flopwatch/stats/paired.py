@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from flopwatch.stats.turns import Pair, log_ratio
+from flopwatch.stats.cost import Pair, log_ratio
 
 RISK = 0.05
 """The most that the chance of any false alarm may be, over all cases and looks."""

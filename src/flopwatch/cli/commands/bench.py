@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from flopwatch.cli.options import BenchOption, ConfigOption, FormatOption
-from flopwatch.errors import UserError
+from flopwatch.core.errors import UserError
 from flopwatch.report.document import Format, show
 
 
@@ -31,7 +31,7 @@ def command(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Time the suite now, in this Python, without history."""
-    from flopwatch.bench import Selection, bench, parse_size
+    from flopwatch.commands.bench import Selection, bench, parse_size
     from flopwatch.report.bench import bench_json, bench_report
     from flopwatch.report.plot import check_plot_path, write_plot
 

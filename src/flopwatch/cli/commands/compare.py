@@ -38,7 +38,7 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Judge whether one commit is slower than another, case by case."""
-    from flopwatch.compare import compare
+    from flopwatch.commands.compare import compare
     from flopwatch.report.compare import show_comparison
 
     comparison = compare(

@@ -4,8 +4,8 @@ from flopwatch.report.document import Format, show
 
 def command(form: FormatOption = Format.TEXT) -> None:
     """Show the machine, its devices, and why the others are missing."""
-    from flopwatch.bench import find_devices
-    from flopwatch.machine import describe_machine
+    from flopwatch.commands.bench import find_devices
+    from flopwatch.core.machine import describe_machine
     from flopwatch.report.devices import devices_json, devices_report
 
     machine, devices = describe_machine(), find_devices()

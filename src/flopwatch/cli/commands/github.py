@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from flopwatch.cli.options import BudgetOption, ConfigOption
-from flopwatch.report.document import printable
+from flopwatch.core.console import printable
 
 
 class Step(StrEnum):
@@ -27,32 +27,32 @@ def command(
     says whether the site may go to Pages, deploy puts the uploaded site there if it may, and
     issues opens one issue for each confirmed event.
     """
-    from flopwatch.github.actions import variable
+    from flopwatch.commands.github.actions import variable
 
     if step is Step.PAGES:
-        from flopwatch.github.pages import check
+        from flopwatch.commands.github.pages import check
 
         print(printable(check() or "The site may go to Pages."))
         return
     if step is Step.DEPLOY:
-        from flopwatch.github.pages import deploy
+        from flopwatch.commands.github.pages import deploy
 
         print(printable(deploy()))
         return
     if step is Step.ISSUES:
         from flopwatch.analysis.findings import analyse_project
-        from flopwatch.asv_plugin.config import load_project
-        from flopwatch.github.issues import open_issues
+        from flopwatch.commands.github.issues import open_issues
+        from flopwatch.project.config import load_project
 
         for line in open_issues(analyse_project(load_project(config))):
             print(printable(line))
         return
     report = Path(variable("RUNNER_TEMP"), "flopwatch-report", "report.json")
     if step is Step.COMMENT:
-        from flopwatch.github.comments import comment
+        from flopwatch.commands.github.comments import comment
 
         print(printable(comment(report)))
     else:
-        from flopwatch.github.pulls import compare_pull
+        from flopwatch.commands.github.pulls import compare_pull
 
         raise typer.Exit(compare_pull(config, report, budget))

@@ -14,6 +14,6 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Add tracking and its GitHub workflows to this repository. Nothing is overwritten."""
-    from flopwatch.init.run import init
+    from flopwatch.commands.init.run import init
 
     show(Format.TEXT, init(config, builtin=builtin), None)

@@ -26,13 +26,13 @@ def command(
 ) -> None:
     """Say what changed in the history, where, since when and why."""
     from flopwatch.analysis.findings import analyse_project
-    from flopwatch.analysis.project import project_for
+    from flopwatch.project.config import project_for
     from flopwatch.report import regressions
 
     project = project_for(config, results)
     findings = analyse_project(project)
     if confirm:
-        from flopwatch.analysis.confirm import confirm_events
+        from flopwatch.commands.confirm import confirm_events
 
         confirm_events(findings, machine)
         findings = analyse_project(project)

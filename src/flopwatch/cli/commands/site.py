@@ -8,7 +8,7 @@ import typer
 
 from flopwatch.cli.commands.regressions import ResultsOption
 from flopwatch.cli.options import ConfigOption
-from flopwatch.report.document import printable
+from flopwatch.core.console import printable
 
 
 def command(
@@ -20,7 +20,7 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Build the site from any asv results, and print the path of its first page."""
-    from flopwatch.analysis.project import project_for
+    from flopwatch.project.config import project_for
     from flopwatch.site.build import publish_project
 
     project = project_for(config, results)

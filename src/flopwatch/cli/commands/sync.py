@@ -14,9 +14,9 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Merge this runner's results with the shared results branch, both ways."""
-    from flopwatch.asv_plugin.config import load_project
-    from flopwatch.github.actions import git_variables
-    from flopwatch.sync.run import report, sync
+    from flopwatch.commands.github.actions import git_variables
+    from flopwatch.commands.sync import report, sync
+    from flopwatch.project.config import load_project
 
     project = load_project(config)
     outcome = sync(project, remote, git_variables(), push=not no_push)

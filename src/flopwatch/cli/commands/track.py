@@ -28,7 +28,7 @@ def command(
 
     The first run on a machine measures HEAD alone.
     """
-    from flopwatch.track import track
+    from flopwatch.commands.track import track
 
     status = track(config, span, bench or (), machine, nightly=nightly, time_limit=time_limit)
     raise typer.Exit(status)

@@ -1,0 +1,1 @@
+"""What a suite derives from, and the check of its results."""

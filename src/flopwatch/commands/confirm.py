@@ -1,0 +1,95 @@
+"""`flopwatch regressions --confirm`: settle this machine's open events, and store the answers."""
+
+import re
+from collections.abc import Sequence
+
+from flopwatch.analysis.bisection import Inquiry, representatives
+from flopwatch.analysis.events import Event
+from flopwatch.analysis.findings import Findings
+from flopwatch.analysis.shifts import Shift
+from flopwatch.commands.compare import compare
+from flopwatch.core.console import notice
+from flopwatch.core.errors import UserError
+from flopwatch.core.git import git
+from flopwatch.measure.lock import machine_lock
+from flopwatch.project.machines import machine_name
+from flopwatch.project.session import asv_session
+from flopwatch.report.events import headline, range_of
+from flopwatch.stats.verdicts import Comparison
+from flopwatch.store import log
+from flopwatch.store.entries import Confirmation
+
+_BUDGET = 120.0  # seconds of measuring for one pair of commits
+
+
+def confirm_events(findings: Findings, machine: str | None) -> None:
+    """An event that cannot be settled is named and stays open, and the others go on."""
+    config = findings.project.config
+    if not config.is_file():
+        raise UserError("--confirm builds commits, so it needs the project's asv.conf.json")
+    with asv_session(config):
+        name = machine_name(machine)
+    due: dict[tuple[str, str], tuple[Event, list[Shift]]] = {}
+    for event in findings.events:
+        for shift in event.shifts if event.is_open and not event.confirmed else ():
+            runner = shift.series.runner
+            if runner.machine == name and not shift.recovered:
+                due.setdefault((event.id, runner.environment), (event, []))[1].append(shift)
+    if not due:
+        notice(f"{name} has no open event to confirm.")
+    for event, shifts in due.values():
+        notice(f"Confirming {range_of(event)}: {headline(event)}")
+        try:
+            with machine_lock():
+                _settle(findings, event, representatives(shifts))
+        except UserError as error:
+            notice(f"Not settled: {error}")
+
+
+def _settle(findings: Findings, event: Event, shifts: list[Shift]) -> None:
+    project, runs = findings.project, findings.history.runs
+    repo, runner = findings.history.timeline.repo, shifts[0].series.runner
+    if repo is None:
+        raise UserError("the repository does not have the measured commits; fetch them")
+
+    def measure(base: str, head: str, names: Sequence[str], threshold: float) -> Comparison:
+        exact = [f"^{re.escape(name)}$" for name in names]
+        return compare(
+            project.config,
+            base,
+            head,
+            exact,
+            threshold=threshold,
+            budget=_BUDGET,
+            environment=runner.environment,
+        )
+
+    def between(before: str, after: str) -> list[str]:
+        return git(
+            repo, "rev-list", "--first-parent", "--reverse", f"{before}..{after}", "--"
+        ).split()
+
+    # An outlier beside the step may have put it a commit off, so there is a wider range to try.
+    ranges = [(event.before.hash, event.after.hash)]
+    if event.before != event.after:
+        first, last = min(s.possible[0] for s in shifts), max(s.possible[1] for s in shifts)
+        ranges.append((runs[first].commit, runs[last].commit))
+    settled = False
+    for answer in Inquiry(measure, between).answers(shifts, ranges):
+        before, after = (runs[index].commit for index in answer.shifts[0].span)
+        entry = Confirmation(
+            machine=runner.machine,
+            environment=runner.environment,
+            commit=after,
+            before=before,
+            cases=tuple(shift.series.case.name for shift in answer.shifts),
+            cause=answer.cause,
+            culprit=answer.culprit,
+            ratio=answer.ratio,
+            detail=answer.detail,
+        )
+        log.append(project.results_dir, entry)
+        notice(answer.detail)
+        settled = True
+    if not settled:
+        raise UserError("its cases failed, were skipped, or were too noisy to decide in time")

@@ -1,0 +1,66 @@
+"""A case is one benchmark with one value of each parameter."""
+
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from flopwatch.core.errors import UserError
+
+ERROR_UNIT = "relative error"
+"""The unit of a `track_error` benchmark."""
+PARAMS_RULE = "the params of a DeviceBenchmark start with lists of devices, dtype names and sizes"
+
+
+def case_name(benchmark: str, params: Sequence[str]) -> str:
+    """Spell a case as asv does, from the `repr` of each parameter."""
+    return f"{benchmark}({', '.join(params)})" if params else benchmark
+
+
+@dataclass(frozen=True)
+class Case:
+    """`params` holds each parameter's `repr`. `device` is None for a plain asv benchmark."""
+
+    benchmark: str
+    params: tuple[str, ...] = ()
+    device: str | None = None
+    timed: bool = True
+    unit: str = "seconds"
+    timeout: float = 60.0
+    rounds: int = 1
+    needs_own_process: bool = False
+    positions: tuple[int, ...] = field(default=(), compare=False)
+    """Where each parameter stands in its list, for one whose `repr` differs between processes."""
+
+    @property
+    def name(self) -> str:
+        return case_name(self.benchmark, self.params)
+
+
+_PRINTED_NAME = re.compile(r"[\w.]+\(.*\)")
+
+
+def selection_pattern(text: str) -> str:
+    """Turn a `-b` argument into a regular expression. A pasted case name selects that case."""
+    exact = f"^{re.escape(text)}$"
+    try:
+        with warnings.catch_warnings(action="error"):  # such as for a list of lists in a name
+            re.compile(text)
+    except (re.error, Warning) as error:
+        if _PRINTED_NAME.fullmatch(text):
+            return exact
+        raise UserError(
+            f"-b {text}: neither a case's name nor a regular expression ({error})"
+        ) from None
+    return f"{text}|{exact}" if _PRINTED_NAME.fullmatch(text) else text
+
+
+def select(cases: Iterable[Case], filters: Sequence[str]) -> list[Case]:
+    """Keep the cases that match any `-b` argument, or all of them if there is none."""
+    patterns = [re.compile(selection_pattern(text)) for text in filters]
+    chosen = [c for c in cases if not patterns or any(p.search(c.name) for p in patterns)]
+    if not chosen:
+        raise UserError(
+            f"no case matches {' or '.join(filters)}" if filters else "the suite has no benchmarks"
+        )
+    return chosen

@@ -1,1 +1,0 @@
-"""Read, write and merge asv results and the run log."""

@@ -1,0 +1,90 @@
+"""The host's handle on a worker process."""
+
+import contextlib
+import tempfile
+from multiprocessing import Pipe
+from pathlib import Path
+from typing import Any
+
+from flopwatch.core.errors import Crowded, Skip
+from flopwatch.core.records import DeviceInfo
+from flopwatch.measure.process import Launch, Process, describe_exit, describe_timeout, heed_refusal
+
+OPEN_TIMEOUT = 120.0  # seconds; the first import of a CUDA library from a cold disk is slow
+_LONGEST_REASON = 500
+
+
+class Failure(Exception):
+    """A request failed. The worker is gone, since a device's error may stick to its process."""
+
+
+class Worker:
+    """It runs only while it has a request to answer, and is stopped in between."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="flopwatch-")
+        self._last_words = ""
+        self._connection, theirs = Pipe()
+        with theirs:
+            self._process = Process(
+                launch.with_args(str(theirs.fileno())),
+                Path(self._scratch.name),
+                pass_fds=[theirs.fileno()],
+            )
+
+    @property
+    def alive(self) -> bool:
+        return not self._connection.closed
+
+    def send(self, request: str, *args: object) -> None:
+        """Make one of Server's requests, and do not wait."""
+        self._process.resume()  # a long request does not fit in the pipe
+        with contextlib.suppress(OSError):  # `receive` finds out how it died
+            self._connection.send((request, args))
+
+    def receive(self, timeout: float) -> Any:
+        """Return the answer to the last request, or raise Skip or Failure."""
+        if not self._process.wait(timeout, self._connection.fileno()):
+            raise self._fail(describe_timeout(timeout))
+        try:
+            if not self._connection.poll():
+                raise EOFError
+            status, answer = self._connection.recv()
+        except (EOFError, OSError):
+            self._process.wait(2.0)
+            raise self._fail(describe_exit(self._process.kill()), quote=True) from None
+        if status == "failed":
+            raise self._fail(answer)
+        self._process.pause()
+        if status != "ok":
+            raise (Crowded if status == "crowded" else Skip)(answer[:_LONGEST_REASON])
+        return answer
+
+    def call(self, request: str, *args: object, timeout: float) -> Any:
+        self.send(request, *args)
+        return self.receive(timeout)
+
+    def opened(self, device: str) -> DeviceInfo:
+        """Return the answer to an `open` request. A device that cannot open is missing."""
+        try:
+            info: DeviceInfo = self.receive(OPEN_TIMEOUT)
+        except (Skip, Failure) as error:
+            self.close()
+            return DeviceInfo(device, available=False, reason=str(error))
+        return info
+
+    def take_output(self) -> str:
+        return self._last_words + self._process.take_output()
+
+    def _fail(self, reason: str, *, quote: bool = False) -> Failure:
+        self.close()
+        self._last_words = self._process.take_output()
+        heed_refusal(self._process.kill(), self._last_words)
+        if quote and (lines := self._last_words.strip().splitlines()):
+            reason += f": {lines[-1]}"
+        return Failure(reason[:_LONGEST_REASON])
+
+    def close(self) -> None:
+        self._process.kill()
+        self._connection.close()
+        self._scratch.cleanup()

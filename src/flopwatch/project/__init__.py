@@ -1,0 +1,1 @@
+"""asv as a library: configuration, environments, builds and discovery."""

@@ -1,0 +1,139 @@
+"""Build a commit on its own pinned libraries, and note why if it cannot be built."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from asv import util
+
+from flopwatch.asv_plugin import invocation
+from flopwatch.core.errors import UserError
+from flopwatch.core.git import GitError
+from flopwatch.project.checkout import check_out, checked_out
+from flopwatch.project.config import settings_of
+from flopwatch.project.pins import install_pins
+from flopwatch.worker.isolation import CACHES, PLACES
+
+# asv's own defaults fail once a project has a dependency, and reinstall each one over its pin.
+_BUILD = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
+_INSTALL = [
+    "in-dir={env_dir} python -m pip install --no-deps --force-reinstall {wheel_file}",
+    "in-dir={env_dir} python -m pip install {wheel_file}",
+]
+_PASSING_TROUBLE = re.compile(
+    r"No matching distribution|Could not find a version|Connection\w* ?(Error|refused|reset|broken)"
+    r"|Retrying \(|[Tt]imed out|name resolution|resolve host|HTTP error|Failed to (download|fetch)"
+    r"|Network is unreachable|No space left"
+)
+
+
+class BuildError(util.ProcessError):  # type: ignore[misc]
+    """`retry`: the machine or the network may be to blame. `no_project`: nothing to build."""
+
+    def __init__(self, reason: str, *, retry: bool, no_project: bool = False) -> None:
+        super().__init__([], 1, reason, "")
+        self.retry = retry
+        self.no_project = no_project
+
+    def __str__(self) -> str:
+        return str(self.stdout)
+
+
+def init(original: Callable[..., None], env: Any, conf: Any, *args: Any) -> None:
+    original(env, conf, *args)
+    if env._build_command is None:
+        env._build_command = _BUILD
+    if env._install_command is None:
+        env._install_command = _INSTALL
+    try:
+        env.flopwatch_settings = settings_of(conf)
+    except UserError as error:
+        raise util.UserError(str(error)) from None
+    # The setting is relative to the configuration, which may lie in a subfolder of the repository.
+    here, repo = Path.cwd().resolve(), Path(conf.repo or ".").resolve()
+    env.flopwatch_root = here
+    env.flopwatch_subfolder = here.relative_to(repo) if here.is_relative_to(repo) else Path()
+    if env.can_install_project():
+        places = {
+            "tree": str(repo) if conf.repo and repo.is_dir() else None,
+            "checkout": env._build_root,
+            "shared": [
+                str(Path(folder).resolve()) for folder in (conf.benchmark_dir, conf.env_dir)
+            ],
+            "caches": str(Path(env._path, CACHES)),
+        }
+        env._global_env_vars[PLACES] = json.dumps(places)
+
+
+def _last_lines(error: Any) -> str:
+    lines = f"{error.stdout}\n{error.stderr}".strip().splitlines()
+    return "\n".join([*lines[-12:], str(error)])[-2000:]
+
+
+def checkout_project(original: Callable[..., None], env: Any, repo: Any, commit: str) -> None:
+    # asv forgets the earlier commit only later, and a checkout can fail half-way.
+    env._set_installed_commit_hash(None)
+    shutil.rmtree(Path(env._path, CACHES), ignore_errors=True)
+    if repo.dvcs == "git":
+        env._set_commit_hash(commit)
+        try:
+            check_out(Path(repo._path), commit, Path(env._build_root))
+        except GitError as error:  # a submodule's commit may yet be pushed
+            raise BuildError(f"cannot check it out: {error}", retry=True) from None
+    else:
+        original(env, repo, commit)
+    settings = env.flopwatch_settings
+    if settings.requirements is None:
+        return
+    # A commit from before the file existed gets the working tree's pins, not whatever ran last.
+    roots = Path(env._build_root, env.flopwatch_subfolder), env.flopwatch_root
+    places = [Path(root, settings.requirements) for root in roots]
+    pins = next(filter(Path.is_file, places), None)
+    if pins is None:
+        reason = f'"requirements" names {settings.requirements}, which is not in the repository'
+        raise BuildError(reason, retry=True)
+    try:
+        install_pins(env, pins, settings.install_timeout)
+    except util.ProcessError as error:
+        reason = f"cannot install {settings.requirements}:\n{_last_lines(error)}"
+        raise BuildError(reason, retry=True) from None
+
+
+def install_project(
+    original: Callable[..., None], env: Any, conf: Any, repo: Any, commit: str
+) -> None:
+    command = invocation.current
+    if command and (known := command.build_errors.get((env.name, commit))):
+        raise known
+    if repo.dvcs == "git" and env.can_install_project():
+        _distrust_other_checkout(env)
+    try:
+        original(env, conf, repo, commit)
+    except (util.ProcessError, util.UserError, OSError, ValueError) as error:
+        explained = _explain(env, error)
+        if command:
+            command.note_build_error(env.name, commit, explained)
+        raise explained from None
+
+
+def _distrust_other_checkout(env: Any) -> None:
+    """Stock asv may have left one commit's name on another's files."""
+    if env.installed_commit_hash not in (None, checked_out(Path(env._build_root))):
+        env._set_installed_commit_hash(None)
+
+
+def _explain(env: Any, error: Any) -> BuildError:
+    if isinstance(error, BuildError):
+        return error
+    if not isinstance(error, util.ProcessError):
+        return BuildError(f"{type(error).__name__}: {error}", retry=True)
+    source = Path(env._build_root, env._repo_subdir)
+    ran_pip = "pip" in error.args or "build" in error.args
+    if ran_pip and not any((source / name).exists() for name in ("pyproject.toml", "setup.py")):
+        return BuildError("it has no pyproject.toml or setup.py", retry=False, no_project=True)
+    killed = error.retcode < 0
+    retry = killed or bool(_PASSING_TROUBLE.search(error.stdout + error.stderr))
+    return BuildError(_last_lines(error), retry=retry)

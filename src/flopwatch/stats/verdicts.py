@@ -1,0 +1,170 @@
+"""What a paired comparison says of each case."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from flopwatch.core.case import ERROR_UNIT, Case
+from flopwatch.core.direction import higher_is_better
+from flopwatch.core.records import CaseResult
+from flopwatch.measure.schedule import Tally
+from flopwatch.stats.paired import PairedTest
+
+Verdict = Literal[
+    "failed", "vanished", "slower", "faster", "inconclusive", "new", "removed", "same", "skipped"
+]
+
+_NOTABLE_ERROR = 1.5  # the factor by which a numerical error must move to be shown
+_MARGIN = 1.5  # with a larger budget, a pair also makes more calls
+
+
+@dataclass(frozen=True)
+class CaseVerdict:
+    """`ratio` is head over base. `slower` means worse, whichever way that is for the unit.
+
+    `may_be_slower` marks an inconclusive case in which a large slowdown is not ruled out.
+    """
+
+    case: Case
+    verdict: Verdict
+    reason: str | None = None
+    fails_gate: bool = False
+    ratio: float | None = None
+    low: float | None = None
+    high: float | None = None
+    base: float | None = None
+    head: float | None = None
+    pairs: int = 0
+    base_error: float | None = None
+    head_error: float | None = None
+    may_be_slower: bool = False
+
+    @property
+    def accuracy(self) -> Literal["less accurate", "more accurate"] | None:
+        if self.base_error is None or self.head_error is None:
+            return None
+        if self.head_error > _NOTABLE_ERROR * self.base_error:
+            return "less accurate"
+        return "more accurate" if self.base_error > _NOTABLE_ERROR * self.head_error else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`libraries` has the base's and the head's version of each one that differs.
+
+    `needed_budget` is the seconds that would settle the cases that may be slower, if any would.
+    `left_out` are benchmarks that the head adds or edits, and that the working tree lacks so.
+    """
+
+    base: str
+    head: str
+    working_tree: bool
+    environment: str
+    threshold: float
+    out_of_time: bool
+    cases: tuple[CaseVerdict, ...]
+    libraries: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    base_imports: bool = True
+    needed_budget: float | None = None
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> int:
+        if any(case.fails_gate for case in self.cases):
+            return 1
+        if any(case.may_be_slower for case in self.cases):
+            return 2
+        one_sided = self.base_imports and any(c.verdict in ("new", "removed") for c in self.cases)
+        return 0 if one_sided or any(case.pairs for case in self.cases) else 2
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`cases` is the number of cases that share the risk of a false alarm."""
+
+    threshold: float
+    cases: int
+    better: Mapping[str, str]
+
+    def _test(self, case: Case) -> PairedTest:
+        rate = higher_is_better(case.name, case.unit, self.better)
+        return PairedTest(self.cases, self.threshold, rise_is_worse=not rate)
+
+    def is_done(self, tally: Tally) -> bool:
+        return tally.case.unit == ERROR_UNIT or self._test(tally.case).is_done(tally.pairs)
+
+    def needed_budget(self, tallies: Sequence[Tally], budget: float) -> float | None:
+        """A case that was never tried is taken to cost as much as the others."""
+        costs = [tally.seconds_a_pair for tally in tallies if tally.seconds]
+        usual = statistics.fmean(costs or [budget])
+        needs = {
+            tally.case: (pairs - len(tally.pairs)) * (tally.seconds_a_pair or usual)
+            for tally in tallies
+            if self.verdict(tally).may_be_slower
+            and (not tally.done or tally.too_long)
+            and (pairs := self._test(tally.case).pairs_needed(tally.pairs))
+        }
+        return _MARGIN * (budget + sum(needs.values())) if needs else None
+
+    def verdict(self, tally: Tally, blame: str | None = None) -> CaseVerdict:
+        """`blame` says why the change answers for a failure on both sides, if it does."""
+        case, (base, head) = tally.case, tally.outcomes
+        if base is None or head is None:
+            return CaseVerdict(case, "inconclusive", tally.note, may_be_slower=True)
+        if head.status == "failed":
+            if base.status != "failed":
+                return CaseVerdict(case, "failed", head.reason, fails_gate=True)
+            if _kind(base) != _kind(head):
+                blame = blame or "the base fails in another way"
+            reason = f"{blame or 'fails on the base too'}: {head.reason}"
+            return CaseVerdict(case, "failed", reason, fails_gate=bool(blame))
+        if head.status == "skipped":
+            gone = base.status == "ok" or bool(tally.pairs)
+            return CaseVerdict(case, "vanished" if gone else "skipped", head.reason, gone)
+        if not tally.pairs and base.status == "ok":
+            return CaseVerdict(case, "inconclusive", tally.note, may_be_slower=True)
+        if not tally.pairs:
+            return CaseVerdict(case, "new", f"{base.status} on the base: {base.reason}")
+
+        usual = [pair.usual for pair in tally.pairs]
+        excess = [pair.excess for pair in tally.pairs if pair.excess]
+        before, after = map(statistics.median, zip(*usual, strict=True))
+        if case.unit == ERROR_UNIT:  # beyond its tolerance it would have failed
+            return CaseVerdict(case, "same", pairs=1, base_error=before, head_error=after)
+        test = self._test(case)
+        finding = test.finding(tally.pairs)
+        if finding.with_excess:
+            before *= statistics.fmean(factor for factor, _ in excess)
+            after *= statistics.fmean(factor for _, factor in excess)
+        decision, found = finding.decision, finding.interval
+        verdict: Verdict
+        if decision == "above" or decision == "below":
+            verdict = "slower" if (decision == "above") == test.rise_is_worse else "faster"
+        else:
+            verdict = decision
+        ratio, low, high = (
+            math.exp(bound) if abs(bound) < 100 and (min(before, after) > 0 or not bound) else None
+            for bound in (found.centre, found.low, found.high)
+        )
+        return CaseVerdict(
+            case,
+            verdict,
+            reason=tally.note,
+            fails_gate=verdict == "slower",
+            ratio=ratio,
+            low=low,
+            high=high,
+            base=before,
+            head=after,
+            pairs=len(tally.pairs),
+            base_error=base.error,
+            head_error=head.error,
+            may_be_slower=verdict == "inconclusive" and finding.may_be_worse,
+        )
+
+
+def _kind(failure: CaseResult) -> str:
+    """A reason starts with its kind, such as the exception. Its details differ between sides."""
+    return (failure.reason or "").partition(":")[0]

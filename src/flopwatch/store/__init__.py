@@ -1,0 +1,1 @@
+"""The run log, asv's files, the reader and the results branch."""

@@ -1,0 +1,55 @@
+"""Which cases a device skips.
+
+The rule looks only at declared work and total memory. If it looked at a measured time or at free
+memory, a regression could turn into a skip.
+"""
+
+from flopwatch.core.errors import Crowded, Skip
+from flopwatch.core.machine import total_memory
+from flopwatch.core.records import DeviceInfo, Work
+from flopwatch.core.units import metric
+from flopwatch.devices.base import DTYPES
+
+# The side of the largest square matrix product.
+_CPU_LIBRARY = 4000
+_SOFTWARE_DRIVER = 1000
+_EMULATED_FLOAT16 = 256
+
+# Beside the device's arrays, the host holds the inputs, the output and its reference.
+_HOST_COPIES = 3
+_USABLE = 0.8
+
+
+def admit(device: DeviceInfo, dtype: str, work: Work, *, unlimited: bool, sides: int = 1) -> None:
+    """Raise Skip, before anything is allocated, if the case is not for this device.
+
+    Raise Crowded if there is room for it, but not for that many `sides`.
+    """
+    if dtype not in device.dtypes:
+        if dtype not in DTYPES:
+            raise Skip(f"flopwatch does not support {dtype}")
+        raise Skip(f"{device.name} has no {dtype}")
+    needs = [(work.bytes * (_HOST_COPIES + (not device.gpu)), total_memory(), "the machine")]
+    if device.gpu and device.memory:
+        needs.append((work.bytes, device.memory, "the device"))
+    for needed, total, owner in needs:
+        if needed > _USABLE * total:
+            raise Skip(
+                f"too little memory: needs {metric(needed, 'B')} and some to spare, "
+                f"and {owner} has {metric(total, 'B')}"
+            )
+    if not (device.gpu or unlimited):
+        _limit_work(device, dtype, work)
+    if any(sides * needed > _USABLE * total for needed, total, _ in needs):
+        raise Crowded("too little memory for both sides at once")
+
+
+def _limit_work(device: DeviceInfo, dtype: str, work: Work) -> None:
+    if dtype == "float16":
+        side, where = _EMULATED_FLOAT16, "float16 without a GPU"
+    elif device.software:
+        side, where = _SOFTWARE_DRIVER, "a software device"
+    else:
+        side, where = _CPU_LIBRARY, "a CPU library"
+    if work.flops > 2 * side**3:
+        raise Skip(f"too much work for {where}; FLOPWATCH_LARGE=1 runs it")

@@ -1,0 +1,123 @@
+"""The worker process: it answers the host's requests, one at a time."""
+
+import cProfile
+import gc
+import marshal
+import os
+import statistics
+import sys
+import traceback
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
+from multiprocessing.connection import Connection
+from typing import Any, Protocol
+
+from flopwatch.core.case import Case
+from flopwatch.core.errors import Crowded, Skip, WrongResult
+from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo
+from flopwatch.stats.cost import Batch
+from flopwatch.worker.addresses import lower_on_stack
+from flopwatch.worker.allocator import warm_allocator
+from flopwatch.worker.delay import with_delay
+from flopwatch.worker.plan import Plan
+from flopwatch.worker.trial import Trial, collect, warm_up
+
+
+class Suite(Protocol):
+    def preload(self, benchmarks: Iterable[str]) -> None:
+        """Import the benchmarks' modules, as far as that works."""
+
+    def load(self, case: Case, plan: Plan, device: Any) -> Trial:
+        """Make the trial of a case, given the open device if there is one."""
+
+
+class Server:
+    """Its public methods are the requests. NumPy is imported only when a device is opened."""
+
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._device: Any = None
+        self._trial: Trial | None = None
+        self._number = 1
+
+    def open(self, name: str) -> DeviceInfo:
+        from flopwatch.devices import open_device
+
+        self._device = open_device(name)
+        return replace(self._device.info, name=name)  # type: ignore[no-any-return]
+
+    def preload(self, benchmarks: Iterable[str]) -> None:
+        self._suite.preload(benchmarks)
+
+    def ceilings(self, dtypes: Collection[str]) -> Ceilings:
+        from flopwatch.worker.ceilings import measure_ceilings
+
+        return measure_ceilings(self._device, dtypes)
+
+    def begin(self, case: Case, plan: Plan, number: int) -> int:
+        """Set a case up and warm it. Returns the calls per batch, which `number` may dictate."""
+        if case.timed:
+            warm_allocator()
+        self._trial = self._suite.load(case, plan, self._device)
+        if not gc.isenabled():  # the imports are over, and what they made will stay
+            gc.freeze()
+            gc.enable()
+        self._trial.set_up()
+        self._number = warm_up(self._trial, number)
+        return self._number
+
+    def sample(self, number: int) -> Batch:
+        assert self._trial
+        return with_delay(partial(lower_on_stack, partial(self._trial.batch, number)))
+
+    def end(self, thorough: bool) -> CaseResult:
+        assert self._trial
+        result = self._trial.conclude(self._number, thorough=thorough)
+        self.abandon()
+        return result
+
+    def abandon(self) -> None:
+        trial, self._trial = self._trial, None
+        if trial:
+            trial.tear_down()
+            warm_allocator()
+
+    def measure(self, case: Case, plan: Plan, number: int) -> CaseResult:
+        """Take a case through one round."""
+        self.begin(case, plan, number)
+        assert self._trial
+        value = statistics.median(collect(self._trial, self._number))
+        return replace(self.end(thorough=True), value=value, samples=(value,))
+
+    def profile(self, case: Case, plan: Plan) -> bytes:
+        """Return cProfile's record of one batch."""
+        self.begin(case, plan, 0)
+        assert self._trial
+        with cProfile.Profile() as profile:
+            self._trial.batch(self._number)
+        self.abandon()
+        profile.create_stats()
+        return marshal.dumps(profile.stats)
+
+
+def serve(connection: Connection, suite: Suite) -> None:
+    server = Server(suite)
+    while True:
+        try:
+            request, args = connection.recv()
+        except EOFError:
+            os._exit(0)  # a driver's clean-up can hang, and nobody is waiting
+        try:
+            try:
+                reply = "ok", getattr(server, request)(*args)
+            except Skip as skip:
+                server.abandon()
+                reply = "crowded" if isinstance(skip, Crowded) else "skipped", str(skip)
+        except WrongResult as error:
+            reply = "failed", str(error)
+        except Exception as error:
+            traceback.print_exc()
+            reply = "failed", f"{type(error).__name__}: {error}"
+        sys.stdout.flush()
+        connection.send(reply)
