@@ -18,6 +18,7 @@ test: .venv/full
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	@sh scripts/lint.sh
 	$(BIN)/pytest --numprocesses 2
 

@@ -1,4 +1,4 @@
-"""Who may import whom."""
+"""What import-linter cannot say of who may import whom."""
 
 import ast
 import graphlib
@@ -23,20 +23,9 @@ def imports():
         yield ".".join(path.relative_to(SOURCE).with_suffix("").parts), names
 
 
-def test_the_instrument_and_the_subject_are_apart_and_asv_is_behind_the_plugin():
-    for module, names in imports():
-        roots = {name.split(".")[0] for name in names}
-        assert roots & {"flopwatch", "flopwatch_ops"} <= {module.split(".")[0]}, module
-        if not module.startswith("flopwatch.asv_plugin."):
-            assert not roots & {"asv", "asv_runner"}, module
-
-
-def test_what_measures_and_stores_knows_nothing_of_reports():
-    early = tuple(f"flopwatch.{name}." for name in ("devices", "measure", "stats", "history"))
-    late = tuple(f"flopwatch.{name}" for name in ("analysis", "report", "site", "cli"))
-    for module, names in imports():
-        if module.startswith(early):
-            assert not [name for name in names if name.startswith(late)], module
+def test_the_adapter_stays_thin():
+    files = (SOURCE / "flopwatch/asv_plugin").glob("*.py")
+    assert sum(len(path.read_text().splitlines()) for path in files) <= 800
 
 
 def test_imports_form_no_circle():

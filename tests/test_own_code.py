@@ -51,6 +51,38 @@ def test_code_that_is_loaded_from_the_working_tree_stops_the_command(repo):
     assert "loads tiny.py" in repo.asv("run", "-b", "^own", status=1)
 
 
+def test_a_child_process_and_a_list_of_modules_are_the_commits_too(repo):
+    repo.write(
+        "benchmarks/own.py",
+        """
+        import pathlib, pkgutil, subprocess, sys
+        ROOT = pathlib.Path(__file__).parents[1]
+
+        def track_child():
+            script = "import tiny; print(tiny.TURNS)"
+            return int(subprocess.check_output([sys.executable, "-c", script], cwd=ROOT))
+
+        def track_modules():
+            return len(list(pkgutil.iter_modules([str(ROOT / "plugins")])))
+        """,
+    )
+    repo.write("plugins/one.py", "")
+    repo.commit()
+    repo.write("plugins/two.py", "")
+    repo.set(TURNS=2)
+    assert ratios(repo, "HEAD") == [2, 2]
+
+
+def test_in_a_git_hook_the_users_index_is_left_alone(repo):
+    repo.write("benchmarks/own.py", COST)
+    repo.set(TURNS=2)
+    repo.git("add", "-A")
+    state = repo.git("status", "--porcelain", "--branch")
+    hook = {"GIT_DIR": str(repo.path / ".git"), "GIT_INDEX_FILE": str(repo.path / ".git/index")}
+    assert ratios(repo, "HEAD", env={**os.environ, **hook}) == [2]
+    assert repo.git("status", "--porcelain", "--branch") == state
+
+
 def test_no_temporary_file_or_cache_serves_two_commits(repo):
     repo.write(
         "benchmarks/own.py",
@@ -108,7 +140,7 @@ def test_a_checkout_that_fails_half_way_leaves_no_commit_installed(repo, kernels
     kernels.commit(TURNS=5)
     repo.commit(TURNS=999)
     repo.git("submodule", "deinit", "-q", "--force", "kernels")  # its commit is now nowhere
-    assert "cannot check it out" in repo.flopwatch("track", "-b", "^own", status=2).stdout
+    assert "could not be built" in repo.flopwatch("track", "-b", "^own", status=2).stdout
     repo.asv("run", f"{good}^!", "-b", "^own")
     assert stored(repo, good) == [1]
 
@@ -130,7 +162,7 @@ def test_no_commit_keeps_the_others_from_being_measured(repo):
 
     assert stored(repo, *commits) == [2, 2]
     assert [repo.entries(commit)[0].libraries["six"] for commit in commits] == ["1.17.0"] * 2
-    assert report.count("could not be") == 2
+    assert "could not be built" in report and "1 failed" in report
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it is glibc's")

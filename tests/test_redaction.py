@@ -81,3 +81,9 @@ def test_long_text_is_quick(piece):
     start = time.process_time()
     redact(piece * 5000)
     assert time.process_time() - start < 2
+
+
+def test_a_version_is_no_secret_and_a_password_may_look_like_a_port():
+    redact = Redactor({})
+    assert redact.table({"google-auth": "2.35.0rc1"}) == {"google-auth": "2.35.0rc1"}
+    assert redact("https://u:1234/abcd@github.com/x") == "https://***@github.com/x"

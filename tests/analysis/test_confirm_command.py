@@ -17,7 +17,8 @@ def test_code_environment_and_noise_are_told_apart(repo, monkeypatch):
     def confirmed(status):
         done = repo.flopwatch("regressions", "--confirm", "--format=json", status=status)
         events = json.loads(done.stdout)["events"]
-        assert all(event["confirmed"] for event in events), done.stderr
+        assert all(e["confirmed"] == (e["cause"] == "code") for e in events), done.stderr
+        assert all("Measured again" in event["evidence"] for event in events), done.stderr
         return {event["after"]: (event["cause"], event["state"]) for event in events}
 
     repo.write("benchmarks/counted.py", SUITE)

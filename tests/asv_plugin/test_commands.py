@@ -39,7 +39,7 @@ def test_run_on_a_range_then_compare_and_publish(repo):
     assert [len(samples) for samples in row["samples"][:2]] == [3, 3]
     assert all(map(math.isnan, row["result"][2:]))
     assert repo.row(slow)["result"][0] > 3 * row["result"][0]
-    assert len(repo.row(fast, "plain.Plain.time_pop")["samples"][0]) == 9
+    assert len(repo.row(fast, "plain.Plain.time_pop")["samples"][0]) == 3
     assert repo.row(slow, "plain.track_turns")["result"] == [30]
 
     (run,) = repo.entries(fast)
@@ -104,7 +104,7 @@ def test_interleaved_rounds_make_one_run_for_each_commit(repo):
     for commit in (repo.first, second):
         assert repo.row(commit)["stats_repeat"][:2] == [3, 3]
         assert repo.row(commit)["samples"] is None
-        assert repo.row(commit, "plain.Plain.time_pop")["stats_repeat"][0] == 9
+        assert repo.row(commit, "plain.Plain.time_pop")["stats_repeat"][0] == 3
         assert [run.finished for run in repo.entries(commit)] == [True]
 
 
@@ -169,6 +169,34 @@ def test_a_quick_continuous_judges_what_it_measured(repo):
     repo.asv("run", "-b", "track_it")
     repo.write("benchmarks/t.py", "import tiny\ndef track_it():\n    return tiny.TURNS")
     assert "DECREASED" in repo.asv("continuous", "HEAD", "-q", "-b", "track_it", status=1)
+
+
+def test_a_plain_case_keeps_what_asv_promises(repo):
+    repo.write(
+        "benchmarks/p.py",
+        """
+        CALLS = []
+
+        def time_first_call():
+            assert not CALLS
+            CALLS.append(1)
+        vars(time_first_call).update(number=1, repeat=1, warmup_time=0)
+
+        def track_fresh(n):
+            CALLS.append(n)
+            return len(CALLS)
+        track_fresh.params = [1, 2]
+        """,
+    )
+    repo.asv("run", "-b", r"^p\.")
+    assert repo.row(repo.first, "p.track_fresh")["result"] == [1, 1]
+    timed, tracked = (
+        repo.row(repo.first, f"p.{name}") for name in ("time_first_call", "track_fresh")
+    )
+    assert "method" in timed["version"] and "method" not in tracked["version"]
+    env = {**os.environ, "PYTHONPATH": str(repo.path)}
+    table = repo.flopwatch("bench", "-b", "first_call", "--rounds=1", env=env).stdout
+    assert "p.time_first_call" in table
 
 
 def test_profile_shows_the_code_under_test(repo):

@@ -42,10 +42,9 @@ MISBEHAVING = """
 """
 
 
-@pytest.mark.parametrize("launch", ["auto", "forkserver"])
-def test_a_hang_a_flood_and_a_crash_each_cost_one_case(repo, launch):
+def test_a_hang_a_flood_and_a_crash_each_cost_one_case(repo):
     repo.write("benchmarks/bad.py", MISBEHAVING)
-    options = "--quick", "-b", "^bad", "-a", "timeout=4", "-e", "--launch-method", launch
+    options = "--quick", "-b", "^bad", "-a", "timeout=2", "-e"
     output = repo.asv("run", *options, status=2)
 
     assert len(output) < 300_000
@@ -91,7 +90,9 @@ def test_a_killed_run_keeps_its_work_and_track_completes_the_commit(repo, number
         run.send_signal(number)
         assert "Traceback" not in "".join(run.communicate())
     assert_gone(pids)
-    assert repo.row(repo.first)["result"][0] > 0
+    if number == signal.SIGKILL:  # the next command that writes takes in its journal
+        repo.asv("run", "-b", "just-discover")
+    assert repo.row(repo.first)["result"][0] > 0 and not repo.entries(repo.first)[0].finished
 
     flag.unlink()
     repo.flopwatch("track")

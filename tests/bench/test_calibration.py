@@ -35,7 +35,7 @@ class Machine:
         self.path, self.day, self.busy = path, 10_000, False
 
     def command(self, *answers, device=NUMPY, others=(), work=None, dtype="float32"):
-        """Five rounds of a case that takes a second. Returns the ceilings and the tries."""
+        """Five commits with a case that takes a second. Returns the ceilings and the tries."""
         case = Case("a.A.time_a", (repr(device.name), repr(dtype), "1"), device.name)
         asked = []
 
@@ -48,13 +48,15 @@ class Machine:
             return answer.found if self.busy else answer
 
         def open_device(name):
-            found = {other.name: other for other in others}
+            found = {other.name: other for other in (device, *others)}
             return contextlib.nullcontext((worker, found.get(name, DeviceInfo(name, False))))
 
         worker = SimpleNamespace(call=call, close=lambda: None)
         command = calibration.Calibration(ceiling_cache.CeilingCache(self.path), [0])
-        for result in [None, *[CaseResult(case.name, "ok", value=1.0, work=work)] * 4]:
-            command.update(worker, device, {case: result})
+        for _ in range(5):
+            command.update(
+                device, {case: CaseResult(case.name, "ok", value=1.0, work=work)}, open_device
+            )
             command.survey(device, [case], "python", open_device)
         return command.describe(device, [case]).ceilings, len(asked)
 

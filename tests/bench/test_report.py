@@ -10,7 +10,7 @@ from flopwatch.core.case import Case
 from flopwatch.core.errors import UserError
 from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo, GpuClocks, MachineInfo, Work
 from flopwatch.report.bench import bench_json, bench_report
-from flopwatch.report.document import Table, as_markdown, as_text
+from flopwatch.report.document import Format, Table, as_markdown, as_text, show
 from flopwatch.report.grid import Cell, Outcome
 from flopwatch.report.plot import draw_figure, write_plot
 
@@ -64,14 +64,13 @@ def test_the_table_and_its_notes():
     assert "<b>" not in as_markdown(bench_report(MIXED))
 
 
-def test_facts_come_with_the_cpu_time():
+def test_facts_come_with_the_cpu_time(capsys):
     found = outcome(cell(NUMPY, 10, 1.0, cpu_seconds=2.0, facts={"sanity": 1.0002, "x": math.nan}))
     table = [block for block in bench_report(found) if isinstance(block, Table)][-1]
     assert ["CPU time", "10", "2 s"] in table.rows
     assert ["sanity", "10", "1.0002"] in table.rows
-    assert (
-        json.loads(json.dumps(bench_json(found), allow_nan=False))["cases"][0]["facts"]["x"] is None
-    )
+    show(Format.JSON, (), bench_json(found))
+    assert json.loads(capsys.readouterr().out)["cases"][0]["facts"]["x"] is None
 
 
 def test_shapes_sort_by_their_elements_and_other_sizes_stay_as_they_are():

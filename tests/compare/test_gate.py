@@ -123,9 +123,9 @@ def test_the_change_answers_for_what_it_does_to_the_suite(repo, verdicts):
         text = "".join(f"def track_{k}():\n    return {v}\n" for k, v in functions.items())
         repo.write("benchmarks/s.py", f"import tiny\ndef helper():\n    return {helper}\n{text}")
 
-    suite("1", "2 / 0", ("deleted", "1"))
+    suite("1", "2 / 0", ("deleted", "1"), ("muted", "1"))
     repo.commit()
-    suite("tiny.absent", "3 / 0", ("added", "1 / 0"))
+    suite("tiny.absent", "3 / 0", ("added", "1 / 0"), ("muted", "float('nan')"))
     repo.set(TURNS=2)
     expected = {
         "fine": ("same", False),
@@ -135,17 +135,18 @@ def test_the_change_answers_for_what_it_does_to_the_suite(repo, verdicts):
         "worsened": ("failed", True),
         "added": ("failed", True),
         "deleted": ("removed", False),
+        "muted": ("vanished", True),
     }
     cases, _ = verdicts("HEAD", "-b", "^s", status=1)
     assert {name[8:]: (c["verdict"], c["fails_gate"]) for name, c in cases.items()} == expected
 
     repo.commit()
-    text = repo.flopwatch("compare", "HEAD~", "HEAD", "-b", "fine|known|deleted").stdout
-    assert text.startswith("Pass: 1 failed, 1 removed, 1 same") and "s.track_deleted" in text
+    text = repo.flopwatch("compare", "HEAD~", "HEAD", "-b", "deleted").stdout
+    assert text.startswith("Pass: 1 removed") and "s.track_deleted" in text
     head = repo.git("rev-parse", "HEAD")
     repo.git("checkout", "-q", "HEAD~")
-    _, report = verdicts("HEAD", head, "-b", "fine", status=0)
-    assert report["left_out"] == ["s.track_added", "s.track_edited"]
+    _, report = verdicts("HEAD", head, "-b", "fine|added", status=2)
+    assert report["left_out"] == ["s.track_added"]
 
 
 def test_neither_side_is_blamed_for_a_busy_or_a_full_device(repo, verdicts, tmp_path):

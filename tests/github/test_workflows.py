@@ -37,8 +37,9 @@ def results(jobs):
 
 def entries(actions, commit):
     names = git(actions.remote, "ls-tree", "-r", "--name-only", BRANCH).splitlines()
-    (name,) = (name for name in names if f"/{commit[:8]}-" in name and name.endswith(".jsonl"))
-    lines = git(actions.remote, "show", f"{BRANCH}:{name}").encode().splitlines()
+    parts = [name for name in names if f"/{commit[:8]}-" in name and name.endswith(".jsonl")]
+    texts = [git(actions.remote, "show", f"{BRANCH}:{name}") for name in parts]
+    lines = "\n".join(texts).encode().splitlines()
     return [log.parse_line(line, log.DECODER) for line in lines]
 
 

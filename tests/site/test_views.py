@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 from playwright.sync_api import expect
 from support.history import noisy
 
-from flopwatch.core.records import Ceilings, DeviceInfo
+from flopwatch.analysis.margins import gaps_between
+from flopwatch.core.records import CaseResult, Ceilings, Change, DeviceInfo
 from flopwatch.site.build import publish_project
 
 CHART = "#benchmarks?name=ops.time_add"
@@ -217,3 +218,26 @@ def test_a_runner_keeps_the_devices_that_its_last_run_did_not_open(visit, stored
     stored.run(0, {"time_a": 1.0}, hours=3, devices=(DeviceInfo("vulkan"),))
     page = visit(publish_project(stored.project()).parent.as_uri())
     expect(page.locator("main .device")).to_have_text(["numpy", "opencl", "vulkan"])
+
+
+def test_compare_gives_the_verdicts_of_asv_compare(visit, stored):
+    """Each case's stored value doubles at the last commit."""
+    changes = {
+        "time_untouched": Change("untouched"),
+        "time_slower": Change("slower", 1.2, error=0.01),
+        "time_doubtful": Change("inconclusive", 1.2, error=0.1),
+        "time_steady": None,
+        "time_restless": None,
+    }
+    for number in range(10):
+        wobble = {"time_restless": 2 ** (number % 2)}
+        cases = {
+            name: CaseResult(name, "ok", value=wobble.get(name, 1 + (number == 9)), change=change)
+            for name, change in changes.items()
+        }
+        stored.run(number, cases, partner=stored.commit(8) if number == 9 else None)
+    page = visit(publish_project(stored.project()).parent.as_uri(), "#compare")
+    rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
+    gaps = gaps_between(stored.read(), stored.commit(8), stored.commit(9))
+    shown = {name for (name, _), gap in gaps.items() if gap.stands_out(gap.ratio or 2 - 1e-9)}
+    assert {row[0] for row in rows[1:]} == shown == {"time_slower", "time_steady"}

@@ -73,7 +73,7 @@ class Repo:
 
     def start(self, program, *args, **options):
         return subprocess.Popen(
-            [Path(sys.executable).with_name(program), *args],
+            [Path(sys.executable).parent / program, *args],
             cwd=self.path,
             text=True,
             stdin=subprocess.DEVNULL,
@@ -109,7 +109,7 @@ class Repo:
 
     def entries(self, commit, machine="*"):
         paths = self.results.glob(f"{machine}/{commit[:8]}-*.jsonl")
-        return [entry for path in paths for entry in log.read(path).entries]
+        return [entry for path in paths if "~" not in path.name for entry in log.read(path).entries]
 
     def measured(self, machine="*"):
         files = self.results.glob(f"{machine}/*-*.json")

@@ -33,7 +33,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class _Outcome:
+class _Sorted:
     """The cases that showed their step between two commits, and those that surely did not."""
 
     moved: list[Shift]
@@ -65,7 +65,7 @@ def _values(verdict: CaseVerdict) -> tuple[float, float] | None:
     return None if base is None or head is None else (base, head)
 
 
-class Inquiry:
+class Bisection:
     def __init__(self, measure: Measure, between: Between) -> None:
         self._measure = measure
         self._between = between
@@ -80,9 +80,9 @@ class Inquiry:
                 shifts = outcomes[-1].steady
         yield from _by_level(ranges[0][0], shifts, outcomes[0])
 
-    def _compare(self, base: str, head: str, shifts: Sequence[Shift]) -> _Outcome:
-        # Against half of the step, both "there" and "not there" are decided in few pairs.
-        threshold = min(math.expm1(min(min(shift.size for shift in shifts), 1) / 2), 0.5)
+    def _compare(self, base: str, head: str, shifts: Sequence[Shift]) -> _Sorted:
+        # The stored step may be overstated. Against a third, "not there" is still decided quickly.
+        threshold = min(math.expm1(min(min(shift.size for shift in shifts), 1) / 3), 0.5)
         found = self._measure(base, head, [shift.series.case.name for shift in shifts], threshold)
         verdicts = {verdict.case.name: verdict for verdict in found.cases}
         moved: list[Shift] = []
@@ -94,11 +94,11 @@ class Inquiry:
                 worse = verdict.verdict == "slower" or verdict.case.unit == ERROR_UNIT
                 # The paired ratio is steadier than that of the two medians.
                 paired = (1.0, verdict.ratio) if verdict.ratio and shift.ratio else values
-                (moved if worse and _share(shift, *paired) > 0.4 else steady).append(shift)
+                (moved if worse and _share(shift, *paired) > 1 / 3 else steady).append(shift)
         libraries = [Difference(name, *pair) for name, pair in found.libraries.items()]
-        return _Outcome(moved, steady, verdicts, libraries)
+        return _Sorted(moved, steady, verdicts, libraries)
 
-    def _blame(self, before: str, after: str, whole: _Outcome) -> Iterator[Answer]:
+    def _blame(self, before: str, after: str, whole: _Sorted) -> Iterator[Answer]:
         """Bisect for the worst case, see which others that commit explains, and go on."""
         left = whole.moved if before != after else []
         while left:
@@ -137,7 +137,7 @@ class Inquiry:
         return low, high, len(self._between(low, high)) == 1
 
 
-def _by_level(before: str, shifts: Sequence[Shift], outcome: _Outcome) -> Iterator[Answer]:
+def _by_level(before: str, shifts: Sequence[Shift], outcome: _Sorted) -> Iterator[Answer]:
     """The two commits are alike now. Either both are slow, or neither is. The majority decides."""
     now = [(s, pair[0]) for s in shifts if (pair := _values(outcome.verdicts[s.series.case.name]))]
     slow = [(shift, value) for shift, value in now if _share(shift, shift.old, value) > 0.5]

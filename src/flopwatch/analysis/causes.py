@@ -74,7 +74,7 @@ def confirmations_of(history: History, shifts: Sequence[Shift]) -> list[Confirma
 
 
 def _own_confirmation(history: History, shift: Shift) -> Confirmation | None:
-    for found in history.confirmations:
+    for found in reversed(history.confirmations):
         mine = Runner(found.machine, found.environment) == shift.series.runner
         if mine and shift.series.case.name in found.cases and _about(history, found, shift):
             since = int((shift.series.points["time"] > found.time).sum())
@@ -87,8 +87,14 @@ def _about(history: History, found: Confirmation, shift: Shift) -> bool:
     """Whether a confirmation concerns this shift, and not another of the same series."""
     positions = history.timeline.positions
     low, high = (int(history.positions[run]) for run in shift.possible)
-    if found.culprit and found.culprit in positions:
-        return low < positions[found.culprit] <= high
+    if shift.pair and found.cause != "code":  # it is about a step in the machine, at the same place
+        return False
+    if found.culprit and found.culprit in positions and low < positions[found.culprit] <= high:
+        return True
+    if found.culprit and shift.pair:
+        return False
     before, after = positions.get(found.before, -1), positions.get(found.commit, -1)
+    if found.culprit in positions and (before, after) != tuple(history.positions[list(shift.span)]):
+        return False  # bisection may have reached back, but only from this very step
     overlap = max(low, before) < min(high, after) or low <= before == after <= high
     return overlap and found.time >= history.runs[shift.span[1]].time

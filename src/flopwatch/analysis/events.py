@@ -1,6 +1,7 @@
 """An event is one row for all the cases and machines that got worse together."""
 
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -13,18 +14,21 @@ from flopwatch.analysis.causes import (
     likely_cause,
 )
 from flopwatch.analysis.differences import Difference
-from flopwatch.analysis.grouping import group_shifts
+from flopwatch.analysis.grouping import Group, group_shifts
 from flopwatch.analysis.rules import Rules
 from flopwatch.analysis.runners import NEW_FOR
 from flopwatch.analysis.shifts import Shift, Span
 from flopwatch.core.case import ERROR_UNIT
 from flopwatch.core.git import GitError, git
 from flopwatch.core.settings import Project
+from flopwatch.core.units import change
 from flopwatch.store.entries import Confirmation
 from flopwatch.store.history import History
 from flopwatch.store.timeline import Commit
 
 State = Literal["new", "ongoing", "recovered", "accepted"]
+
+_CLEARED = "The commits do not differ so: the cases are untouched, or were measured in turns."
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,8 @@ class Event:
     range, where that is known, and `span` gives the stored runs around it. `shifts` are worst
     first, `time` is when the step was first measured, and `changes` holds what changed in the
     environment of each machine that moved. `evidence` explains the cause, and `reason` is the
-    user's for accepting the event.
+    user's for accepting the event. `confirmed` means that pairs have shown the change, and
+    `settled` that measuring again has nothing to add.
     """
 
     id: str
@@ -47,6 +52,7 @@ class Event:
     state: State
     cause: Cause
     confirmed: bool
+    settled: bool
     evidence: str
     reason: str | None
     changes: Mapping[str, tuple[Difference, ...]]
@@ -74,7 +80,16 @@ def find_events(
 ) -> list[Event]:
     """Make events of the shifts for the worse. The open ones come first, worst first."""
     drafts: dict[str, _Draft] = {}
-    for group in group_shifts(history, shifts):
+    # A step that pairs have ruled out of the code never joins an event that blames a commit.
+    kinds = (
+        [shift for shift in shifts if shift.pair and shift.span[0] != shift.span[1]],
+        [shift for shift in shifts if not (shift.pair or shift.cleared)],
+        [shift for shift in shifts if shift.cleared],
+    )
+    groups = [group for kind in kinds for group in group_shifts(history, kind)]
+    # A partner may have no results yet, so that a series starts with its shift.
+    groups += [Group(s.span, (s,)) for s in shifts if s.pair and s.span[0] == s.span[1]]
+    for group in groups:
         confirmations = confirmations_of(history, group.shifts)
         for shift, found in zip(group.shifts, confirmations, strict=True):
             before, after = (int(history.positions[run]) for run in group.span)
@@ -82,19 +97,23 @@ def find_events(
                 after = history.timeline.positions[found.culprit]
                 before = after - 1
             reason = rules.acceptance(shift.series.case, before, after)
-            key = _identity(history, group.span, found, reason)
+            key = _identity(history, group.span, shift, found, reason)
             drafts.setdefault(key, _Draft(group.span, found, reason, [])).shifts.append(shift)
     newest = max((run.time for run in history.runs), default=0)
     events = [_event(history, project, key, draft, newest) for key, draft in drafts.items()]
     return sorted(events, key=_urgency)
 
 
-def _identity(history: History, span: Span, found: Confirmation | None, reason: str | None) -> str:
+def _identity(
+    history: History, span: Span, shift: Shift, found: Confirmation | None, reason: str | None
+) -> str:
     """Name an event by what does not change as results come in. A confirmed one keeps its name."""
     before, after = (history.runs[run] for run in span)
     if found:
         what = found.culprit or found.id
-    elif before.commit == after.commit:
+    elif shift.cleared:
+        what = f"{after.commit} machine"
+    elif before.commit == after.commit and not shift.pair:
         what = f"{after.commit} {after.runner} {after.time}"
     else:
         what = after.commit
@@ -112,9 +131,23 @@ def _urgency(event: Event) -> tuple[object, ...]:
     return 1, -event.time, event.id
 
 
+def _paired_evidence(shift: Shift) -> str:
+    assert shift.pair
+    before, after = (commit[:8] for commit in shift.pair)
+    size = f"is {change(shift.ratio)} against" if shift.ratio else "is worse than"
+    return f"Measured in turns, {after} {size} {before}."
+
+
 def _event(history: History, project: Project, key: str, draft: _Draft, newest: int) -> Event:
     timeline, found = history.timeline, draft.confirmation
     before, after = (timeline.commits[history.positions[run]] for run in draft.span)
+    paired = [shift for shift in draft.shifts if shift.pair]
+    partners = [s.pair[0] for s in paired if s.pair and s.pair[1] == after.hash]
+    if partners and not (found and found.culprit):
+        # A partner with no results of its own lies within the stored range.
+        nearest = max(partners, key=lambda commit: timeline.positions.get(commit, math.inf))
+        if before == after or timeline.positions.get(nearest, 0) > timeline.positions[before.hash]:
+            before = timeline.describe(nearest) or Commit(nearest, after.date)
     if found and found.culprit:
         after = timeline.describe(found.culprit) or Commit(found.culprit, after.date)
         before = timeline.describe(f"{found.culprit}^") or before
@@ -144,6 +177,10 @@ def _event(history: History, project: Project, key: str, draft: _Draft, newest: 
             commits = None  # a shallow clone lacks one of the two
     changes = changes_around(history, shifts)
     cause, evidence = likely_cause(changes, before == after, bool(edits) and all(edits))
+    if shifts[0].cleared and cause != "benchmark":
+        cause, evidence = "environment", _CLEARED
+    if paired:
+        cause, evidence = "code", _paired_evidence(max(paired, key=lambda shift: shift.size))
     if found:
         cause, evidence = found.cause, found.detail
         # Old commits are measured with today's suite, so an edit of it slows them too.
@@ -158,7 +195,10 @@ def _event(history: History, project: Project, key: str, draft: _Draft, newest: 
         time=time,
         state=state,
         cause=cause,
-        confirmed=found is not None,
+        confirmed=cause == "code" and bool(found or paired),
+        settled=bool(found.cause == "code" or found.since)
+        if found
+        else bool(paired and commits == 1),
         evidence=evidence,
         reason=draft.reason,
         changes=changes,

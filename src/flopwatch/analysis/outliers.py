@@ -54,10 +54,10 @@ def settled_shifts(traces: Sequence[Trace]) -> Iterator[Shift]:
 
     for trace in traces:
         shifts = [shift for shift in trace.shifts if stands(trace, shift)]
-        yield from _with_recovery(shifts, trace.smallest)
+        yield from with_recovery(shifts, trace.smallest)
 
 
-def _with_recovery(shifts: Sequence[Shift], smallest: float) -> Iterator[Shift]:
+def with_recovery(shifts: Sequence[Shift], smallest: float) -> Iterator[Shift]:
     for i, shift in enumerate(shifts):
         left = np.cumsum([later.size for later in shifts[i:]])[1:]
         yield replace(shift, recovered=bool(shift.size > 0 and (left < max(smallest, 1e-9)).any()))

@@ -37,11 +37,11 @@ class Rules:
     def higher_is_better(self, case: StoredCase) -> bool:
         return higher_is_better(case.name, case.benchmark.unit, self._better)
 
-    def threshold(self, case: StoredCase, branch: str) -> float:
+    def threshold(self, case: StoredCase, branch: str, usual: float = DEFAULT_THRESHOLD) -> float:
         """As in asv, a pattern matches from the start of `name@branch`, and the largest wins."""
         name = f"{case.name}@{branch}"
         matching = (value for pattern, value in self._thresholds if pattern.match(name))
-        return max(matching, default=DEFAULT_THRESHOLD)
+        return max(matching, default=usual)
 
     def start(self, case: StoredCase, branch: str) -> int:
         """Return the position of the first commit from which a step counts."""

@@ -1,6 +1,7 @@
 """Turn the steps in one series' numbers into shifts between two of its runs."""
 
 import math
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +19,8 @@ class Shift:
     """A series went from `old` to `new`. `likely` and `possible` widen `span` by the noise.
 
     `size` is about the logarithm of the ratio, and positive for the worse. `doubtful` is as in a
-    Step, and `recovered` means that the series later came back.
+    Step, and `recovered` means that the series later came back. `pair` has the two commits if they
+    were shown to differ in turns, and `cleared` means that pairs rule the code out.
     """
 
     series: Series
@@ -30,6 +32,8 @@ class Shift:
     size: float
     doubtful: int = 0
     recovered: bool = False
+    pair: tuple[str, str] | None = None
+    cleared: bool = False
 
     @property
     def ratio(self) -> float | None:
@@ -65,7 +69,8 @@ class _Scale:
 
     def back(self, level: float) -> float:
         level = min(max(level * self._sign, -700), 700)
-        return math.sinh(level) * self._unit if self._unit else math.exp(level)
+        value = math.sinh(level) * self._unit if self._unit else math.exp(level)
+        return min(max(value, -sys.float_info.max), sys.float_info.max)
 
 
 def _typical(values: Floats) -> float:

@@ -1,8 +1,8 @@
-"""The only code that knows asv's internals. Workers import this package too, so it is empty."""
+"""A thin adapter from asv's commands to flopwatch's."""
 
 
 def setup() -> None:
     """asv calls this when `".flopwatch.asv_plugin"` is among its plugins."""
-    from flopwatch.asv_plugin.hooks import install
+    from flopwatch.asv_plugin.patches import install
 
     install()

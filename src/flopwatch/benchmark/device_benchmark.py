@@ -14,13 +14,10 @@ from flopwatch.arrays import HostArray, Shape, aligned, aligned_empty
 from flopwatch.benchmark.operands import Output
 from flopwatch.benchmark.reference import Accuracy, poison
 from flopwatch.benchmark.result_check import Expected, ResultCheck
-from flopwatch.core.case import ERROR_UNIT, PARAMS_RULE
+from flopwatch.core.case import ERROR_UNIT, METHOD_VERSION, PARAMS_RULE
 from flopwatch.core.errors import Skip
 from flopwatch.core.records import Work
 from flopwatch.devices.base import Call, Device
-
-METHOD_VERSION = 2
-"""Part of every benchmark's version. Raise it when a change here would move measured times."""
 
 T = TypeVar("T")
 
@@ -54,10 +51,9 @@ class DeviceBenchmark:
     param_names: ClassVar[Sequence[str]] = ("device", "dtype", "size")
     version: ClassVar[str] = f"1-method{METHOD_VERSION}"
 
-    # asv's timing attributes. Processes differ by more than batches do, so the time goes into
-    # many short rounds. Eight is the fewest for which asv's 99% interval needs no extrapolation.
-    rounds: ClassVar[int] = 8
-    repeat: ClassVar[int | tuple[int, int, float]] = (1, 3, 0.02)
+    # asv's timing attributes. Three rounds are the fewest whose median ignores an odd process.
+    rounds: ClassVar[int] = 3
+    repeat: ClassVar[int | tuple[int, int, float]] = 0
     sample_time: ClassVar[float] = 0.001
     warmup_time: ClassVar[float] = 0.0
     timer = staticmethod(_needs_plugin)  # only asv's own loop calls it

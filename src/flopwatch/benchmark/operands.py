@@ -61,20 +61,20 @@ class Input:
         self._host_changed = False
 
     def seal(self, *, on_device: bool) -> None:
-        self._host_print = _fingerprint(self.host)
+        self.fingerprint = fingerprint(self.host)
         if on_device and self._array is not None:
             copy = self._read()
             if not np.may_share_memory(copy, self.host):
-                self._device_print = _fingerprint(copy)
+                self._device_print = fingerprint(copy)
         first = self.host.flat[:1]
         constant = (self.host.flat[-1] == first).all() and (self.host == first).all()
         self._constant = first[0] if constant else None
 
     def has_changed(self, *, on_device: bool = True) -> bool:
-        self._host_changed = self._host_changed or _fingerprint(self.host) != self._host_print
+        self._host_changed = self._host_changed or fingerprint(self.host) != self.fingerprint
         if self._host_changed or not on_device or self._device_print is None:
             return self._host_changed
-        return _fingerprint(self._read()) != self._device_print
+        return fingerprint(self._read()) != self._device_print
 
     def _read(self) -> HostArray:
         return self._device.reader(self._array)()
@@ -93,7 +93,7 @@ class Input:
         self._device.wait()
 
 
-def _fingerprint(array: HostArray) -> tuple[int, bytes]:
+def fingerprint(array: HostArray) -> tuple[int, bytes]:
     """Tell cheaply whether an array has changed: a sum of all its bits, and a sample in order."""
     flat = array.ravel()
     bits = flat.view(np.uint8)

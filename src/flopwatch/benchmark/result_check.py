@@ -5,14 +5,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from flopwatch.arrays import HostArray
-from flopwatch.benchmark.operands import Input, Output
+from flopwatch.benchmark.operands import Input, Output, fingerprint
 from flopwatch.benchmark.probes import probe
-from flopwatch.benchmark.reachable import reachable
 from flopwatch.benchmark.reference import Accuracy, Reference, check, covered
 from flopwatch.core.errors import WrongResult
 from flopwatch.devices.base import Call, Device
+from flopwatch.devices.reachable import reachable
 
 Expected = HostArray | Reference | Sequence["Expected"]
+
+Verified = tuple[object, float, float]
+"""The fingerprints of a case's inputs and right outputs, their error and its tolerance."""
 
 
 class ResultCheck:
@@ -20,12 +23,16 @@ class ResultCheck:
 
     def __init__(self, device: Device[Any], name: str) -> None:
         self.outputs: list[Output] = []
-        self.probing = True
-        """Whether to make further calls and read the device's inputs. Once for a case is enough."""
+        self.verified: Verified | None = None
         self._device, self._name = device, name
         self._inputs: list[Input] = []
         self._terms = 1
         self._drawn: list[weakref.ref[HostArray]] = []
+
+    @property
+    def probing(self) -> bool:
+        """Whether to make further calls and read the device's inputs. Once for a case is enough."""
+        return self.verified is None
 
     def add_upload(self, host: HostArray, array: Any) -> None:
         if host.size:
@@ -69,6 +76,10 @@ class ResultCheck:
         self._device.wait()
         self._terms = max([flops // 2, *(each.host.size for each in self._inputs)])
         changed = [each for each in self._inputs if each.has_changed()]
+        outputs = [output.read() for output in self.outputs]
+        prints = [each.fingerprint for each in self._inputs], list(map(fingerprint, outputs))
+        if self.verified and self.verified[0] == prints and not changed:
+            return Accuracy(*self.verified[1:]), outputs[-1]  # a reference takes longer than a call
         try:
             references = self._by_output(reference())
             accuracy, last = self._compare(references)
@@ -84,6 +95,7 @@ class ResultCheck:
             probe(self._device, call, seconds, self.outputs, positions)
         if changed:
             self._require_scratch(changed, reference, call)
+        self.verified = prints, accuracy.error, accuracy.tolerance
         return accuracy, last
 
     def _by_output(self, declared: Expected) -> list[list[Reference]]:

@@ -11,6 +11,7 @@ import typer
 from flopwatch.cli import commands
 from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
+from flopwatch.core.git import leave_hook
 
 
 def build_app() -> typer.Typer:
@@ -36,6 +37,7 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    leave_hook()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not cost the report in any locale
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -14,10 +14,14 @@ from flopwatch.core.errors import UserError
 from flopwatch.core.machine import describe_machine
 from flopwatch.core.records import DeviceInfo
 from flopwatch.devices import DEVICES
-from flopwatch.measure.rounds import measure, probe
+from flopwatch.measure.calibration import with_ceilings
+from flopwatch.measure.connection import probe
+from flopwatch.measure.lock import machine_lock
+from flopwatch.measure.loop import Loop
 from flopwatch.project.config import find_config, load_project
-from flopwatch.project.discovery import local_suite, this_python, worker_launch
-from flopwatch.report.grid import Cell, Outcome
+from flopwatch.project.discovery import this_python, worker_launch
+from flopwatch.project.suite import local_suite
+from flopwatch.report.grid import PLAIN, Cell, Outcome
 from flopwatch.worker.plan import Plan
 
 Size = int | tuple[int, ...]
@@ -51,11 +55,13 @@ def parse_size(text: str) -> Size:
 
 
 def _along(cases: list[Case], axis: int, option: str, wanted: Sequence[str]) -> list[Case]:
+    if not wanted:
+        return cases
     known = dict.fromkeys(ast.literal_eval(case.params[axis]) for case in cases)
     for value in wanted:
         if value not in known:
             raise UserError(f"{option} {value}: the suite has only {', '.join(known)}")
-    return [c for c in cases if not wanted or ast.literal_eval(c.params[axis]) in wanted]
+    return [c for c in cases if ast.literal_eval(c.params[axis]) in wanted]
 
 
 def _resized(cases: list[Case], sizes: Sequence[Size]) -> list[Case]:
@@ -71,6 +77,9 @@ def _resized(cases: list[Case], sizes: Sequence[Size]) -> list[Case]:
 
 def choose(suite: list[Case], selection: Selection) -> list[Case]:
     """Return the cases to run, or raise UserError with the option that leaves none."""
+    # An option that names a device, a dtype or a size leaves out the benchmarks that have none.
+    if selection.devices or selection.dtypes or selection.sizes:
+        suite = [case for case in suite if case.device]
     on_device = set(_along(suite, 0, "--device", selection.devices))
     cases = [case for case in _along(suite, 1, "--dtype", selection.dtypes) if case in on_device]
     if selection.sizes:
@@ -84,7 +93,8 @@ def choose(suite: list[Case], selection: Selection) -> list[Case]:
             raise UserError(f"--size {size}: none of the chosen benchmarks takes a shape")
     # A timed case has its own error, so `track_error` would only repeat it.
     timed = {case.benchmark.rpartition(".")[0] for case in cases if case.timed}
-    return [c for c in cases if c.unit != ERROR_UNIT or c.benchmark.rpartition(".")[0] not in timed]
+    repeats = {c for c in cases if c.device and c.unit == ERROR_UNIT}
+    return [c for c in cases if c not in repeats or c.benchmark.rpartition(".")[0] not in timed]
 
 
 def _no_case(matching: list[Case], selection: Selection) -> UserError:
@@ -103,18 +113,17 @@ def bench(selection: Selection, config: Path | None, *, cold: bool, rounds: int)
     """Measure the project's suite, or the built-in one where there is no project."""
     config = find_config(config)
     folder = load_project(config).benchmark_dir if config else bundled("benchmarks")
-    launch, suite = local_suite(folder)
-    if not suite:
-        raise UserError(f"{folder} has no DeviceBenchmark; `asv run` times plain asv benchmarks")
-    cases = choose(suite, selection)
     plan = Plan({"rounds": rounds}, cold=cold, large=bool(selection.sizes))
-    measurement = measure(launch, cases, plan, "bench")
-    devices = {device.name: device for device in measurement.devices}
-    results = {result.name: result for result in measurement.results}
-    cells = tuple(Cell(case, results[case.name], devices[str(case.device)]) for case in cases)
-    return Outcome(describe_machine(), measurement.devices, cells, cold)
+    with local_suite(folder) as suite, machine_lock():
+        cases = choose(suite.cases, selection)
+        side = suite.side(cases, plan)
+        loop = Loop(side, cases)
+        loop.run("bench")
+        results = loop.results()
+        devices = {d.name: d for d in with_ceilings(side, loop.devices.values(), results)}
+    cells = tuple(Cell(c, results[c], devices[c.device] if c.device else PLAIN) for c in cases)
+    return Outcome(describe_machine(), tuple(devices.values()), cells, cold)
 
 
 def find_devices() -> list[DeviceInfo]:
-    """Open each device in a worker, where a driver that crashes or hangs costs only its device."""
     return probe(worker_launch(this_python(), bundled("benchmarks")), DEVICES)

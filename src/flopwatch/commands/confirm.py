@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from flopwatch.analysis.bisection import Inquiry, representatives
+from flopwatch.analysis.bisection import Bisection, representatives
 from flopwatch.analysis.events import Event
 from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.shifts import Shift
@@ -12,13 +12,14 @@ from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import git
 from flopwatch.measure.lock import machine_lock
-from flopwatch.project.machines import machine_name
+from flopwatch.project.machines import load_machine
 from flopwatch.project.session import asv_session
 from flopwatch.report.events import headline, range_of
 from flopwatch.stats.verdicts import Comparison
 from flopwatch.store import log
 from flopwatch.store.entries import Confirmation
 
+_REACH = 32  # runs
 _BUDGET = 120.0  # seconds of measuring for one pair of commits
 
 
@@ -28,10 +29,10 @@ def confirm_events(findings: Findings, machine: str | None) -> None:
     if not config.is_file():
         raise UserError("--confirm builds commits, so it needs the project's asv.conf.json")
     with asv_session(config):
-        name = machine_name(machine)
+        name = load_machine(machine)["machine"]
     due: dict[tuple[str, str], tuple[Event, list[Shift]]] = {}
     for event in findings.events:
-        for shift in event.shifts if event.is_open and not event.confirmed else ():
+        for shift in event.shifts if event.is_open and not event.settled else ():
             runner = shift.series.runner
             if runner.machine == name and not shift.recovered:
                 due.setdefault((event.id, runner.environment), (event, []))[1].append(shift)
@@ -62,6 +63,7 @@ def _settle(findings: Findings, event: Event, shifts: list[Shift]) -> None:
             threshold=threshold,
             budget=_BUDGET,
             environment=runner.environment,
+            samples=True,
         )
 
     def between(before: str, after: str) -> list[str]:
@@ -69,13 +71,14 @@ def _settle(findings: Findings, event: Event, shifts: list[Shift]) -> None:
             repo, "rev-list", "--first-parent", "--reverse", f"{before}..{after}", "--"
         ).split()
 
-    # An outlier beside the step may have put it a commit off, so there is a wider range to try.
+    # An outlier beside the step may have put it a commit off, and a noisy machine much further.
     ranges = [(event.before.hash, event.after.hash)]
     if event.before != event.after:
         first, last = min(s.possible[0] for s in shifts), max(s.possible[1] for s in shifts)
         ranges.append((runs[first].commit, runs[last].commit))
+        ranges.append((runs[min(_level_start(findings, s) for s in shifts)].commit, ranges[-1][1]))
     settled = False
-    for answer in Inquiry(measure, between).answers(shifts, ranges):
+    for answer in Bisection(measure, between).answers(shifts, ranges):
         before, after = (runs[index].commit for index in answer.shifts[0].span)
         entry = Confirmation(
             machine=runner.machine,
@@ -87,9 +90,18 @@ def _settle(findings: Findings, event: Event, shifts: list[Shift]) -> None:
             culprit=answer.culprit,
             ratio=answer.ratio,
             detail=answer.detail,
+            since=None if answer.cause == "code" else ranges[-1][0],
         )
         log.append(project.results_dir, entry)
         notice(answer.detail)
         settled = True
     if not settled:
         raise UserError("its cases failed, were skipped, or were too noisy to decide in time")
+
+
+def _level_start(findings: Findings, shift: Shift) -> int:
+    """Return the first run of the level that the series had before, within reach."""
+    earlier = (s.span[1] for s in findings.shifts[shift.series] if s.span[1] <= shift.span[0])
+    runs = shift.series.points["run"]
+    level = runs[(runs >= max(earlier, default=0)) & (runs <= shift.span[0])]
+    return int(level[-_REACH:][0])

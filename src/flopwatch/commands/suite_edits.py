@@ -7,17 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from flopwatch.core.case import Case
-from flopwatch.measure.turns import outcome_alone
+from flopwatch.measure.loop import Loop
 from flopwatch.project.installation import Installation
 from flopwatch.project.suite import Suite
+from flopwatch.worker.plan import QUICK, Plan
 
 
 @dataclass(frozen=True)
 class SuiteEdits:
-    """`left_out` are the benchmarks that the head adds or edits, and the working tree lacks so."""
+    """`left_out` are cases that the head adds or edits, and that the working tree lacks so."""
 
     removed: Sequence[Case] = ()
-    left_out: Sequence[str] = ()
+    left_out: Sequence[Case] = ()
     suites: tuple[Suite, Suite] | None = field(default=None, repr=False)
     """The base's own and the head's own, if they differ."""
 
@@ -32,24 +33,27 @@ class SuiteEdits:
         kept = {case.name for suite in (new, base.suite, head.suite) for case in suite.cases}
         unlisted = new.trouble or head.suite.trouble
         removed = [] if unlisted else [case for case in old.cases if case.name not in kept]
-        left_out = new.sources.items() - old.sources.items() - head.suite.sources.items()
-        return cls(removed, sorted(name for name, _ in left_out), (old, new))
+        other = dict(new.sources.items() - old.sources.items() - head.suite.sources.items())
+        return cls(removed, [case for case in new.cases if case.benchmark in other], (old, new))
 
-    def blame(self, cases: Sequence[Case]) -> dict[str, str]:
-        """Of cases that fail on both sides, return those that the change answers for, and why."""
-        if not (self.suites and cases):
+    def blame(self, failed: Sequence[Case], skipped: Sequence[Case]) -> dict[str, str]:
+        """Of cases that neither side runs, return those that the change answers for, and why."""
+        if not self.suites:
             return {}
         old, new = self.suites
         had, has = ({case.name: case for case in suite.cases} for suite in self.suites)
         edited = {name for name, _ in old.sources.items() ^ new.sources.items()}
-        blamed, others = {}, []
-        for case in cases:
+        blamed = {}
+        for case in failed:
             if case.name not in had and case.name in has:
                 blamed[case.name] = "the change adds this case"
             elif case.benchmark in edited:
                 blamed[case.name] = "the change edits this benchmark"
-            elif case.name in had:
-                others.append(had[case.name])
-        side = old.side(others, old)
-        working = (case for case in others if outcome_alone(side, case).status != "failed")
-        return blamed | {case.name: "the base's own suite has no such failure" for case in working}
+        untried = had.keys() - blamed.keys()
+        others = [had[case.name] for case in (*failed, *skipped) if case.name in untried]
+        loop = Loop(old.side(others, Plan(QUICK)), others)
+        loop.run("Trying the base's own suite")
+        for case, result in loop.results().items():
+            if result.status == "ok" or (result.status == "skipped" and case in failed):
+                blamed[case.name] = "not so with the base's own suite"
+        return blamed

@@ -13,6 +13,7 @@ from flopwatch.core.settings import Project
 from flopwatch.core.units import counted
 from flopwatch.measure.lock import machine_lock
 from flopwatch.report.document import Block, Table, capped
+from flopwatch.store.journal import store_abandoned
 from flopwatch.store.stored_json import as_text
 from flopwatch.store.sync.branch import Branch, Changes
 from flopwatch.store.sync.exchange import Exchange, Outcome
@@ -30,6 +31,7 @@ def sync(project: Project, remote: str, variables: Mapping[str, str], *, push: b
     algorithm = git(repo, "rev-parse", "--show-object-format")
     outcome = Outcome()
     with machine_lock():
+        store_abandoned(project.results_dir)
         folder = Folder(project.results_dir, branch.git_path("flopwatch-sync.json"), algorithm)
         tip = branch.fetch()
         refused = 0

@@ -2,11 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from flopwatch.asv_plugin.invocation import Invocation
-from flopwatch.asv_plugin.tracking import Runner
+from asv.repo import get_repo
+
 from flopwatch.core.case import selection_pattern
 from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
@@ -14,34 +15,45 @@ from flopwatch.core.git import SHALLOW, is_shallow
 from flopwatch.core.settings import Project
 from flopwatch.core.units import counted
 from flopwatch.measure.lock import machine_lock
-from flopwatch.project.session import asv_session
+from flopwatch.project.building import BuildError
+from flopwatch.project.commits import commits_in, existing_branch
+from flopwatch.project.machines import load_machine
+from flopwatch.project.session import asv_session, environments_of
 from flopwatch.report.document import Block, Format, Table, capped, show
 from flopwatch.site.freshness import refresh_site
 from flopwatch.store.completion import Completion, Retry
+from flopwatch.store.entries import Run
+from flopwatch.store.journal import store_abandoned
 from flopwatch.store.log import log_path
+from flopwatch.worker.plan import Plan
 
 _LISTED_FAILURES = 20
 
 
 def pending(
-    runner: Runner, results_dir: Path, span: str | None, patterns: Sequence[str]
+    folder: Path,
+    environments: Sequence[str],
+    lines: Sequence[Sequence[str]],
+    patterns: Sequence[str],
+    *,
+    given: bool,
 ) -> dict[str, list[str]]:
     """Return the environments that each commit still needs, newest commit first.
 
-    Without a range, each branch counts from the oldest commit that this machine has begun.
+    Unless the user has `given` them, each of the `lines` counts from the oldest commit that the
+    machine has begun. `folder` holds the machine's results.
     """
-    lines = [runner.commits(span)] if span else runner.branches()
     needed: dict[str, set[str]] = {}
     for commits in lines:
-        for environment in runner.environments:
-            logs = [log_path(results_dir, runner.machine, environment, c) for c in commits]
+        for environment in environments:
+            logs = [log_path(folder.parent, folder.name, environment, c) for c in commits]
             oldest = (
                 i
                 for i in reversed(range(len(logs)))
-                if span or Completion(logs[i]).is_begun(patterns)
+                if given or Completion(logs[i]).is_begun(patterns)
             )
             for index, commit in enumerate(commits[: next(oldest, 0) + 1]):
-                retry = Retry.ANY_FAILURE if span else Retry.NOTHING if index else Retry.NO_VALUE
+                retry = Retry.ANY_FAILURE if given else Retry.NOTHING if index else Retry.NO_VALUE
                 if not Completion(logs[index]).commit(patterns, retry):
                     needed.setdefault(commit, set()).add(environment)
     depth = {commit: i for commits in lines for i, commit in enumerate(commits)}
@@ -58,35 +70,47 @@ def track(
     time_limit: float | None,
 ) -> int:
     """Return the exit status. `time_limit` is in seconds, and the first commit always runs."""
-    patterns = [selection_pattern(text) for text in filters]
-    done: list[Invocation] = []
-    errors: dict[str, UserError] = {}
-    with asv_session(config) as (conf, project), machine_lock():
-        runner = Runner(conf, project, machine)
-        _warn_of_blind_spots(project, runner.machine, named=machine is not None)
-        todo = pending(runner, project.results_dir, span, patterns)
-        tips = dict.fromkeys(commits[0] for commits in runner.branches())
-        jobs = [(tip, runner.environments, True) for tip in tips if nightly and tip not in todo]
-        jobs += [(commit, environments, False) for commit, environments in todo.items()]
+    patterns = tuple(map(selection_pattern, filters))
+    runs: list[Run] = []
+    errors: dict[str, BuildError | UserError] = {}
+    tried = 0
+    with asv_session(config) as (conf, project), machine_lock(), ExitStack() as stack:
+        description = load_machine(machine)
+        name, repo = description["machine"], get_repo(conf)
+        environments = {env.name: env for env in environments_of(conf)}
+        repo.pull()
+        conf.branches = [existing_branch(repo, branch) for branch in project.branches]
+        branches = list(map(repo.get_branch_commits, conf.branches))
+        _warn_of_blind_spots(project, name, named=machine is not None)
+        store_abandoned(project.results_dir)
+        lines = [commits_in(repo, span)] if span else branches
+        todo = pending(
+            project.results_dir / name, [*environments], lines, patterns, given=bool(span)
+        )
+        tips = dict.fromkeys(commits[0] for commits in branches)
+        jobs = [(tip, [*environments], True) for tip in tips if nightly and tip not in todo]
+        jobs += [(commit, names, False) for commit, names in todo.items()]
+        if jobs:
+            from flopwatch.commands.runner import Options, Runner  # NumPy is slow to import
+
+            options = Options(patterns, Plan(isolated=conf.launch_method == "spawn"))
+            runner = Runner(conf, repo, project, description, options, [*todo], stack)
         start = time.monotonic()
-        tried = 0
-        for commit, environments, again in jobs:
+        for commit, names, again in jobs:
             spent = time.monotonic() - start
             if tried and time_limit is not None and spent + spent / tried > time_limit:
                 break
             tried += 1
             notice(f"Building and measuring {commit[:8]} ({tried} of {len(jobs)})")
-            try:
-                done.append(runner.run(commit, environments, patterns, nightly=again))
-            except UserError as error:
-                if isinstance(error.__cause__, OSError):  # the machine is to blame, not the commit
-                    raise
-                errors[commit] = error
+            for env in map(environments.get, names):
+                try:
+                    runs.append(runner.measure(commit, env, nightly=again).run)
+                except (BuildError, UserError) as error:
+                    errors[commit] = error
 
-    if errors and not done:
-        raise next(iter(errors.values()))
-    blocks = _summary(done) if jobs else [f"Nothing new to run on {runner.machine}."]
-    blocks += [f"{commit[:8]} could not be measured: {error}" for commit, error in errors.items()]
+    if not runs and (refusals := [e for e in errors.values() if isinstance(e, UserError)]):
+        raise refusals[0]
+    blocks = _summary(runs, errors) if jobs else [f"Nothing new to run on {name}."]
     if left := len(jobs) - tried:
         blocks.append(f"The time limit leaves {counted(left, 'older commit')} for the next run.")
     show(Format.TEXT, blocks, None)
@@ -94,10 +118,10 @@ def track(
         page = refresh_site(project).resolve().as_uri()
         show(Format.TEXT, [f"Open {page} in a browser."], None)
 
-    statuses = {case.status for job in done for run in job.runs for case in run.cases}
-    broken = any(not error.no_project for job in done for error in job.unbuilt.values())
+    statuses = {case.status for run in runs for case in run.cases}
+    broken = any(not (isinstance(e, BuildError) and e.no_project) for e in errors.values())
     if statuses - {"skipped"}:
-        return int("failed" in statuses or broken or bool(errors))
+        return int("failed" in statuses or broken)
     # An old commit that cannot be built is tried again, but must not fail every later run.
     return 2 if statuses or any(span or commit in tips for commit, _, _ in jobs) else 0
 
@@ -110,21 +134,26 @@ def _warn_of_blind_spots(project: Project, machine: str, *, named: bool) -> None
         notice(f"{machine} is a new machine. If its host name changes, set FLOPWATCH_MACHINE.")
 
 
-def _summary(done: Sequence[Invocation]) -> list[Block]:
+def _summary(runs: Sequence[Run], errors: Mapping[str, BuildError | UserError]) -> list[Block]:
     blocks: list[Block] = []
-    for job in done:
-        for (_, commit), error in job.unbuilt.items():
+    for commit, error in errors.items():
+        if isinstance(error, BuildError):
             again = " It will be tried again." if error.retry else ""
             blocks.append(f"{commit[:8]} could not be built.{again} {_gist(str(error))}")
-        for run in job.runs:
-            count = Counter(case.status for case in run.cases)
-            blocks.append(
-                f"{run.commit[:8]} on {run.machine}: {count['ok']} measured, "
-                f"{count['skipped']} skipped, {count['failed']} failed."
-            )
-            failed = [(c.name, c.reason or "") for c in run.cases if c.status == "failed"]
-            blocks += capped(Table(("failed case", "reason"), failed), _LISTED_FAILURES)
-    devices = (device for job in done for run in job.runs for device in run.devices)
+        else:
+            blocks.append(f"{commit[:8]} could not be measured: {error}")
+    for run in runs:
+        count = Counter(case.status for case in run.cases)
+        verdicts = Counter(case.change.verdict for case in run.cases if case.change)
+        found = ", ".join(f"{number} {verdict}" for verdict, number in sorted(verdicts.items()))
+        blocks.append(
+            f"{run.commit[:8]} on {run.machine}: {count['ok']} measured, "
+            f"{count['skipped']} skipped, {count['failed']} failed."
+            + (f" Against {run.partner[:8]}: {found}." if run.partner and found else "")
+        )
+        failed = [(c.name, c.reason or "") for c in run.cases if c.status == "failed"]
+        blocks += capped(Table(("failed case", "reason"), failed), _LISTED_FAILURES)
+    devices = (device for run in runs for device in run.devices)
     if missing := {device.name: device.reason or "" for device in devices if not device.available}:
         blocks.append(Table(("missing device", "reason"), list(missing.items())))
     return blocks

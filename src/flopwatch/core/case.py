@@ -9,6 +9,8 @@ from flopwatch.core.errors import UserError
 
 ERROR_UNIT = "relative error"
 """The unit of a `track_error` benchmark."""
+METHOD_VERSION = 2
+"""Part of each timed benchmark's version. Raise it when a change would move measured times."""
 PARAMS_RULE = "the params of a DeviceBenchmark start with lists of devices, dtype names and sizes"
 
 
@@ -29,6 +31,8 @@ class Case:
     timeout: float = 60.0
     rounds: int = 1
     needs_own_process: bool = False
+    one_shot: bool = False
+    """It times the first call in a process, with no warm-up."""
     positions: tuple[int, ...] = field(default=(), compare=False)
     """Where each parameter stands in its list, for one whose `repr` differs between processes."""
 

@@ -14,6 +14,12 @@ class GitError(UserError):
     """git failed. The message ends with what it printed."""
 
 
+def leave_hook() -> None:
+    """In a git hook, these would turn every command on our own clones to the user's index."""
+    for name in ("DIR", "COMMON_DIR", "WORK_TREE", "INDEX_FILE", "PREFIX", "OBJECT_DIRECTORY"):
+        os.environ.pop(f"GIT_{name}", None)
+
+
 def git_bytes(
     repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
 ) -> bytes:

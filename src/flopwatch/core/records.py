@@ -122,6 +122,21 @@ class GpuClocks(_Record):
 
 
 @dataclass(frozen=True)
+class Change:
+    """A case against the run's partner: the verdict of a comparison, or `untouched`.
+
+    `ratio` is this commit over the partner, and `error` the standard error of its logarithm.
+    """
+
+    verdict: str
+    ratio: float = 1.0
+    low: float | None = None
+    high: float | None = None
+    error: float | None = None
+    pairs: int | None = None
+
+
+@dataclass(frozen=True)
 class CaseResult(_Record):
     """One case's outcome.
 
@@ -143,3 +158,4 @@ class CaseResult(_Record):
     work: Work | None = None
     clocks: GpuClocks | None = None
     facts: dict[str, float] = field(default_factory=dict)
+    change: Change | None = None

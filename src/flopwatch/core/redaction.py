@@ -20,7 +20,10 @@ _SECRET_NAME = re.compile(
     r"|[_.-](?:key|pwd)(?![a-z])",
     re.IGNORECASE,
 )
-_TRIVIAL = re.compile(r".{,3}|[\d.]{,5}|true|false|none|null|auto|default|(en|dis)abled", re.I)
+_TRIVIAL = re.compile(
+    r".{,3}|[\d.]{,5}|\d+(\.\d+)+([.+-]?[a-z]+\d*)*|true|false|none|null|auto|default|(en|dis)abled",
+    re.I,
+)
 _SHORT = 8  # a shorter value is hidden only as a whole word
 _WORKSPACES = "GITHUB_WORKSPACE", "CI_PROJECT_DIR", "WORKSPACE"
 _STAND_INS = "$WORKSPACE $TMPDIR $ENV_DIR $PYTHON"
@@ -199,7 +202,9 @@ def _bare_url(found: re.Match[str]) -> str:
     url = whole.rstrip(".,:;)]}…\\")
     authority = re.split("[/?#]", url, maxsplit=1)[0]
     # A password may hold a slash, and then what comes before that is no host.
-    is_sound = _HOST.fullmatch(authority.rpartition("@")[2])
+    is_sound = _HOST.fullmatch(authority.rpartition("@")[2]) and not (
+        ":" in authority and "@" not in authority and re.search(r"@[\w.-]+(:\d+)?/", url)
+    )
     start = (authority if is_sound else url).rfind("@") + 1
     host, path, query = re.split(r"(?=[/?#])([^?#]*)", url[start:] + "#", maxsplit=1)
     if host and not _HOST.fullmatch(host):

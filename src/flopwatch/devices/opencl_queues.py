@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from flopwatch.benchmark.reachable import reachable
+from flopwatch.devices.reachable import reachable
 
 
 def reachable_queues(cl: Any, call: object) -> list[Any]:

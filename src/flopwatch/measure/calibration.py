@@ -11,12 +11,13 @@ from dataclasses import replace
 from flopwatch.core.case import Case
 from flopwatch.core.console import notice
 from flopwatch.core.errors import Skip
-from flopwatch.core.machine import usable_cores
+from flopwatch.core.machine import allowed_cores, usable_cores
 from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo
 from flopwatch.devices.hardware import hardware_of, possible_neighbours, same_hardware
 from flopwatch.measure.ceiling_cache import CeilingCache, cache_path
-from flopwatch.measure.connection import OPEN_TIMEOUT, Failure, Worker
+from flopwatch.measure.connection import OPEN_TIMEOUT, Failure, Worker, opened
 from flopwatch.measure.contention import Contention
+from flopwatch.measure.side import Side
 from flopwatch.stats.roofline import ceilings_for, share_of_ceiling
 
 Opener = Callable[[str], AbstractContextManager[tuple[Worker, DeviceInfo]]]
@@ -65,17 +66,21 @@ class Calibration:
         return replace(device, ceilings=ceilings, usable_cores=self._usable if limited else None)
 
     def update(
-        self, worker: Worker, device: DeviceInfo, results: Mapping[Case, CaseResult | None]
+        self, device: DeviceInfo, results: Mapping[Case, CaseResult | None], open_device: Opener
     ) -> None:
-        """Measure what is due. `results` has the device's cases, as far as they have run.
+        """Measure what is due. `results` has the device's cases.
 
         A case above its ceiling suggests that the ceiling was taken in a slow moment.
         """
         dtypes = _to_measure(device, _dtypes(results))
-        known = repr((device, dtypes)) in self._done or self._cache.is_settled(device, dtypes)
-        described = self.describe(device, results)
-        if not known or any(_beats(described, *each) for each in results.items()):
-            self._measure(worker, device, dtypes)
+        key = repr((device, dtypes))
+        while self._tries[key] < _MOST_TRIES:
+            known = key in self._done or self._cache.is_settled(device, dtypes)
+            described = self.describe(device, results)
+            if known and not any(_beats(described, *each) for each in results.items()):
+                return
+            with open_device(device.name) as (worker, _):
+                self._measure(worker, device, dtypes)
 
     def survey(
         self, device: DeviceInfo, cases: Iterable[Case], python: str, open_device: Opener
@@ -112,8 +117,6 @@ class Calibration:
             found = Ceilings()
         if found != Ceilings():
             contended = not device.gpu and contention.found()
-            # The loads change the allocator's and the thread pools' state. No case may inherit it.
-            worker.close()
             self._cache.add(device, found, contended=contended)
             if contended:
                 if self._tries[key] == 1 and not self._cache.has_seen(device, dtypes):
@@ -124,5 +127,22 @@ class Calibration:
 
 
 @functools.cache
-def calibration_on(cores: frozenset[int]) -> Calibration:
+def _calibration_on(cores: frozenset[int]) -> Calibration:
     return Calibration(CeilingCache(cache_path(cores)), cores)
+
+
+def with_ceilings(
+    side: Side, devices: Collection[DeviceInfo], results: Mapping[Case, CaseResult]
+) -> tuple[DeviceInfo, ...]:
+    """Add the ceilings. Those that are due are measured in processes that time no case."""
+    calibration = _calibration_on(
+        frozenset(side.plan.attributes.get("cpu_affinity") or allowed_cores())
+    )
+    open_device = functools.partial(opened, side.launch)
+    own = {d.name: {c: r for c, r in results.items() if c.device == d.name} for d in devices}
+    present = [device for device in devices if device.available]
+    for device in present:
+        calibration.update(device, own[device.name], open_device)
+    for device in present:
+        calibration.survey(device, own[device.name], side.launch.argv[0], open_device)
+    return tuple(calibration.describe(d, own[d.name]) if d.available else d for d in devices)

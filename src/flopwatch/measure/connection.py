@@ -2,6 +2,7 @@
 
 import contextlib
 import tempfile
+from collections.abc import Iterable, Iterator
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,10 @@ _LONGEST_REASON = 500
 
 class Failure(Exception):
     """A request failed. The worker is gone, since a device's error may stick to its process."""
+
+
+class Timeout(Failure):
+    """A request took too long."""
 
 
 class Worker:
@@ -45,7 +50,7 @@ class Worker:
     def receive(self, timeout: float) -> Any:
         """Return the answer to the last request, or raise Skip or Failure."""
         if not self._process.wait(timeout, self._connection.fileno()):
-            raise self._fail(describe_timeout(timeout))
+            raise self._fail(describe_timeout(timeout), Timeout)
         try:
             if not self._connection.poll():
                 raise EOFError
@@ -74,17 +79,34 @@ class Worker:
         return info
 
     def take_output(self) -> str:
-        return self._last_words + self._process.take_output()
+        words, self._last_words = self._last_words, ""
+        return words + self._process.take_output()
 
-    def _fail(self, reason: str, *, quote: bool = False) -> Failure:
+    def _fail(self, reason: str, kind: type[Failure] = Failure, *, quote: bool = False) -> Failure:
         self.close()
         self._last_words = self._process.take_output()
         heed_refusal(self._process.kill(), self._last_words)
         if quote and (lines := self._last_words.strip().splitlines()):
             reason += f": {lines[-1]}"
-        return Failure(reason[:_LONGEST_REASON])
+        return kind(reason[:_LONGEST_REASON])
 
     def close(self) -> None:
         self._process.kill()
         self._connection.close()
         self._scratch.cleanup()
+
+
+@contextlib.contextmanager
+def opened(launch: Launch, device: str) -> Iterator[tuple[Worker, DeviceInfo]]:
+    with contextlib.closing(Worker(launch)) as worker:
+        worker.send("open", device)
+        yield worker, worker.opened(device)
+
+
+def probe(launch: Launch, names: Iterable[str]) -> list[DeviceInfo]:
+    """Open devices side by side, where a driver that crashes or hangs costs only its own."""
+    with contextlib.ExitStack() as stack:
+        workers = {name: stack.enter_context(contextlib.closing(Worker(launch))) for name in names}
+        for name, worker in workers.items():
+            worker.send("open", name)
+        return [worker.opened(name) for name, worker in workers.items()]

@@ -1,16 +1,14 @@
 """Build a commit on its own pinned libraries, and note why if it cannot be built."""
 
+import inspect
 import json
 import re
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from asv import util
 
-from flopwatch.asv_plugin import invocation
-from flopwatch.core.errors import UserError
 from flopwatch.core.git import GitError
 from flopwatch.project.checkout import check_out, checked_out
 from flopwatch.project.config import settings_of
@@ -42,20 +40,13 @@ class BuildError(util.ProcessError):  # type: ignore[misc]
         return str(self.stdout)
 
 
-def init(original: Callable[..., None], env: Any, conf: Any, *args: Any) -> None:
-    original(env, conf, *args)
+def adopt(env: Any, conf: Any) -> None:
+    """Give an environment our default commands, and tell its processes where things are."""
     if env._build_command is None:
         env._build_command = _BUILD
     if env._install_command is None:
         env._install_command = _INSTALL
-    try:
-        env.flopwatch_settings = settings_of(conf)
-    except UserError as error:
-        raise util.UserError(str(error)) from None
-    # The setting is relative to the configuration, which may lie in a subfolder of the repository.
-    here, repo = Path.cwd().resolve(), Path(conf.repo or ".").resolve()
-    env.flopwatch_root = here
-    env.flopwatch_subfolder = here.relative_to(repo) if here.is_relative_to(repo) else Path()
+    repo = Path(conf.repo or ".").resolve()
     if env.can_install_project():
         places = {
             "tree": str(repo) if conf.repo and repo.is_dir() else None,
@@ -73,50 +64,55 @@ def _last_lines(error: Any) -> str:
     return "\n".join([*lines[-12:], str(error)])[-2000:]
 
 
-def checkout_project(original: Callable[..., None], env: Any, repo: Any, commit: str) -> None:
-    # asv forgets the earlier commit only later, and a checkout can fail half-way.
-    env._set_installed_commit_hash(None)
-    shutil.rmtree(Path(env._path, CACHES), ignore_errors=True)
-    if repo.dvcs == "git":
-        env._set_commit_hash(commit)
+class _Source:
+    """Stands in for asv's repository. Its checkout also installs the commit's pins."""
+
+    def __init__(self, repo: Any, env: Any, conf: Any) -> None:
+        self._repo, self._env, self._conf = repo, env, conf
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._repo, name)
+
+    def checkout(self, path: str, commit: str) -> None:
+        # asv forgets the earlier commit only later, and a checkout can fail half-way.
+        self._env._set_installed_commit_hash(None)
+        shutil.rmtree(Path(self._env._path, CACHES), ignore_errors=True)
+        if self._repo.dvcs != "git":
+            self._repo.checkout(path, commit)
+        else:
+            try:
+                check_out(Path(self._repo._path), commit, Path(path))
+            except GitError as error:  # a submodule's commit may yet be pushed
+                raise BuildError(f"cannot check it out: {error}", retry=True) from None
+        self._install_pins(Path(path))
+
+    def _install_pins(self, checkout: Path) -> None:
+        settings = settings_of(self._conf)
+        if (name := settings.requirements) is None:
+            return
+        # The setting is relative to the configuration, which may lie in a subfolder.
+        here, repo = Path.cwd().resolve(), Path(self._conf.repo or ".").resolve()
+        subfolder = here.relative_to(repo) if here.is_relative_to(repo) else Path()
+        # A commit from before the file existed gets the working tree's pins, not the last one's.
+        pins = next(filter(Path.is_file, [checkout / subfolder / name, here / name]), None)
+        if pins is None:
+            reason = f'"requirements" names {name}, which is not in the repository'
+            raise BuildError(reason, retry=True)
         try:
-            check_out(Path(repo._path), commit, Path(env._build_root))
-        except GitError as error:  # a submodule's commit may yet be pushed
-            raise BuildError(f"cannot check it out: {error}", retry=True) from None
-    else:
-        original(env, repo, commit)
-    settings = env.flopwatch_settings
-    if settings.requirements is None:
-        return
-    # A commit from before the file existed gets the working tree's pins, not whatever ran last.
-    roots = Path(env._build_root, env.flopwatch_subfolder), env.flopwatch_root
-    places = [Path(root, settings.requirements) for root in roots]
-    pins = next(filter(Path.is_file, places), None)
-    if pins is None:
-        reason = f'"requirements" names {settings.requirements}, which is not in the repository'
-        raise BuildError(reason, retry=True)
-    try:
-        install_pins(env, pins, settings.install_timeout)
-    except util.ProcessError as error:
-        reason = f"cannot install {settings.requirements}:\n{_last_lines(error)}"
-        raise BuildError(reason, retry=True) from None
+            install_pins(self._env, pins, settings.install_timeout)
+        except util.ProcessError as error:
+            raise BuildError(f"cannot install {name}:\n{_last_lines(error)}", retry=True) from None
 
 
-def install_project(
-    original: Callable[..., None], env: Any, conf: Any, repo: Any, commit: str
-) -> None:
-    command = invocation.current
-    if command and (known := command.build_errors.get((env.name, commit))):
-        raise known
+def install(env: Any, conf: Any, repo: Any, commit: str) -> None:
+    """Do as asv's `install_project` does, or raise BuildError."""
     if repo.dvcs == "git" and env.can_install_project():
         _distrust_other_checkout(env)
+    stock = inspect.unwrap(type(env).install_project)  # the plugin's would call this again
     try:
-        original(env, conf, repo, commit)
+        stock(env, conf, _Source(repo, env, conf), commit)
     except (util.ProcessError, util.UserError, OSError, ValueError) as error:
-        explained = _explain(env, error)
-        if command:
-            command.note_build_error(env.name, commit, explained)
-        raise explained from None
+        raise _explain(env, error) from None
 
 
 def _distrust_other_checkout(env: Any) -> None:

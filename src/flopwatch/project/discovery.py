@@ -13,10 +13,9 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from flopwatch.core.case import PARAMS_RULE, Case
-from flopwatch.core.console import notice
+from flopwatch.core.case import METHOD_VERSION, Case
 from flopwatch.core.errors import UserError
-from flopwatch.measure.process import KEPT_OUTPUT, Launch, Process, heed_refusal
+from flopwatch.measure.process import Launch, Process, heed_refusal
 
 LAUNCHER = str(Path(__file__).parents[1] / "worker/launcher.py")
 _DISCOVERY_TIMEOUT = 600.0
@@ -41,7 +40,6 @@ def host_variables() -> dict[str, str]:
         "first": {name: _folder_holding(name) for name in ("flopwatch", "asv_runner")},
         "last": {name: _folder_holding(name) for name in ("threadpoolctl", "pynvml")},
         "script": str(Path(_folder_holding("asv"), "asv", "benchmark.py")),
-        "kept_output": KEPT_OUTPUT,
     }
     return {"FLOPWATCH_HOST": json.dumps(host)}
 
@@ -100,44 +98,41 @@ def discover(python: Launch, root: Path) -> list[Description]:
         if status != 0:
             raise BrokenSuite(f"cannot import the suite in {root}:\n{output.rstrip()}")
         descriptions: list[Description] = json.loads(listing.read_bytes())
+    for each in descriptions:
+        if not each.get("flopwatch") and (_is_timed(each) or each["type"] == "peakmemory"):
+            each["version"] += f"-method{METHOD_VERSION}"  # asv's own loop gives other values
     return descriptions
 
 
 def is_device_benchmark(description: Description) -> bool:
-    """One with the wrong params is left to asv, where it fails alone and says why."""
+    """One with the wrong params passes for a plain one, and then fails and says why."""
     axes = description["params"]
     named = len(axes) >= 3 and all(text[0] in "'\"" for text in axes[0] + axes[1])
     return description.get("flopwatch") is True and named
+
+
+def _is_timed(description: Description) -> bool:
+    return "min_run_count" in description  # a tracked value may claim any `type`
 
 
 def cases_of(description: Description, default_timeout: float = 60.0) -> list[Case]:
     """List a benchmark's cases, in asv's order."""
     on_device = is_device_benchmark(description)
     axes = description["params"]
+    pace = tuple(map(description.get, ("number", "repeat", "warmup_time")))
     places = itertools.product(*(range(len(axis)) for axis in axes))
     return [
         Case(
             benchmark=description["name"],
             params=params,
             device=ast.literal_eval(params[0]) if on_device else None,
-            timed="min_run_count" in description,  # a tracked value may claim any `type`
+            timed=_is_timed(description),
             unit=description["unit"],
             timeout=description.get("timeout") or default_timeout,
             rounds=description.get("rounds", 1),
             needs_own_process=description["type"] == "peakmemory",
+            one_shot=not on_device and pace == (1, 1, 0),
             positions=positions,
         )
         for params, positions in zip(itertools.product(*axes), places, strict=True)
     ]
-
-
-def local_suite(benchmark_dir: Path) -> tuple[Launch, list[Case]]:
-    """Return the device cases of a suite, and how to start a worker for them in this Python."""
-    python = this_python()
-    descriptions = discover(python, benchmark_dir)
-    found = list(filter(is_device_benchmark, descriptions))
-    for description in descriptions:
-        if description.get("flopwatch") and description not in found:
-            notice(f"Leaving out {description['name']}: {PARAMS_RULE}")
-    cases = [case for description in found for case in cases_of(description)]
-    return worker_launch(python, benchmark_dir), cases

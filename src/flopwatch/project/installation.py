@@ -1,65 +1,98 @@
-"""Install two commits at once, each in an asv environment of its own."""
+"""A commit in an environment, or an existing Python, with the suite as it finds it."""
 
 import contextlib
-import copy
+import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
+from importlib import metadata
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
-from asv import util
-from asv.repo import NoSuchNameError, get_repo
+from packaging.utils import canonicalize_name
 
-from flopwatch.core.console import notice
-from flopwatch.core.errors import UserError
-from flopwatch.core.git import GitError, git, resolve
-from flopwatch.core.settings import Project
-from flopwatch.project import discovery as local
-from flopwatch.project.session import environments_of
+from flopwatch.core.git import GitError, git
+from flopwatch.project.discovery import libraries_of, python_of
+from flopwatch.project.pins import installed_pins
 from flopwatch.project.suite import Suite
-from flopwatch.worker.isolation import private_folders
+from flopwatch.worker.isolation import private_caches
 
-
-def commit_of(conf: Any, project: Project, revision: str) -> str:
-    if project.repo and (project.repo / ".git").exists():
-        return resolve(project.repo, revision)
-    repo = get_repo(conf)
-    repo.pull()
-    try:
-        return str(repo.get_hash_from_name(revision))
-    except NoSuchNameError:
-        raise UserError(f"unknown revision {revision}") from None
+# These differ between environments that were made on different days, and no case runs them.
+_TOOLS = {"pip", "setuptools", "wheel", "build", "asv-runner"}
 
 
 class Installation:
-    """`suite` is the working tree's. `scratch` takes the side's temporary files and caches."""
+    """It has a temporary folder of its own, and with `own_caches` all its caches are in there."""
 
     def __init__(
-        self, conf: Any, role: str, commit: str, environment: str | None, scratch: Path
+        self, env: Any, conf: Any, commit: str, scratch: Path, *, own_caches: bool = False
     ) -> None:
-        # "base" and "head" are equally long, so no path shifts one side's memory.
-        conf = copy.copy(conf)
-        conf.env_dir = str(Path(conf.env_dir, role))
-        known = {env.name: env for env in environments_of(conf)}
-        self.environment: str = environment or next(iter(known))
-        if self.environment not in known:
-            raise UserError(f"no environment {environment}; there are {', '.join(known)}")
-        env = known[self.environment]
-        notice(f"Building the {role}, {commit[:8]}, in {env.name}")
-        env.create()
+        self.env = env
+        self.commit = commit
+        self.build_seconds = 0.0
+        self.project = canonicalize_name(conf.project)
         self.folder = Path(env._path)
-        try:
-            env.install_project(conf, get_repo(conf), commit)
-        except util.ProcessError as error:
-            raise UserError(f"cannot build the {role}, {commit[:8]}:\n{error}") from None
-        self.libraries = local.libraries_of(env)
-        python = local.python_of(env)
-        self._python = replace(python, env=private_folders(scratch / role, python.env))
+        self.checkout = Path(env._build_root)
+        self.repo = Path(conf.repo if Path(conf.repo or ".").is_dir() else conf.project).resolve()
+        # The names are equally long, so no path shifts one side's memory.
+        self.scratch = Path(tempfile.mkdtemp(dir=scratch))
+        python = python_of(env)
+        variables = {**python.env, "TMPDIR": str(self.scratch)}
+        if own_caches:
+            variables = private_caches(self.scratch / "cache", variables)
+        self._python = replace(python, env=variables)
         self._timeout = conf.default_benchmark_timeout
-        root, repo = Path(conf.benchmark_dir).resolve(), Path(conf.repo).resolve()
-        self._own_root = root
-        if root.is_relative_to(repo):
-            self._own_root = env._build_root / root.relative_to(repo)
-        self.suite = Suite(self._python, Path(conf.benchmark_dir).absolute(), self._timeout)
+        self._root = Path(conf.benchmark_dir).absolute()
+
+    def look_around(self) -> None:
+        """Find the suite and the libraries now, side by side."""
+        with ThreadPool(1) as pool:
+            libraries = pool.apply_async(lambda: self.libraries)
+            _ = self.suite, libraries.get()
+
+    @property
+    def durations(self) -> dict[str, float]:
+        """As asv names them."""
+        return {"<build>": self.build_seconds, **self.suite.durations}
+
+    @cached_property
+    def libraries(self) -> dict[str, str]:
+        return libraries_of(self.env)
+
+    @property
+    def pins(self) -> bytes:
+        return installed_pins(self.env)
+
+    def other_libraries(self, other: "Installation") -> dict[str, str | None]:
+        """Return our version of each library that differs, or None if only the other has it."""
+        names = (self.libraries.keys() | other.libraries.keys()) - _TOOLS
+        differing = {n for n in names if self.libraries.get(n) != other.libraries.get(n)}
+        built = {name for side in (self, other) if differing for name in side.built_here()}
+        return {name: self.libraries.get(name) for name in differing - built}
+
+    def distributions(self) -> Iterator[metadata.Distribution]:
+        sites = self.folder.glob("lib/python3*/site-packages")
+        return iter(metadata.distributions(path=list(map(str, sites))))
+
+    def built_here(self) -> set[str]:
+        """Name the project's packages, which need not be called as the project is."""
+        local = (
+            d for d in self.distributions() if '"file:' in (d.read_text("direct_url.json") or "")
+        )
+        return {self.project, *(canonicalize_name(each.name or "") for each in local)}
+
+    @cached_property
+    def suite(self) -> Suite:
+        """The working tree's."""
+        return Suite(self._python, self._root, self._timeout)
+
+    @property
+    def _own_root(self) -> Path:
+        root = self._root.resolve()
+        return (
+            self.checkout / root.relative_to(self.repo) if root.is_relative_to(self.repo) else root
+        )
 
     @property
     def suite_version(self) -> str | None:

@@ -1,34 +1,24 @@
 """Register a machine without asking questions."""
 
 import os
-from collections.abc import Callable
 from typing import Any
 
 from asv import util
 from asv.machine import Machine, MachineCollection
 
+from flopwatch.core.errors import UserError
 
-def load(original: Callable[..., Any], **options: Any) -> Any:
-    if not options.get("interactive") or options.get("force_interactive"):
-        return original(**options)
-    name = (
-        options.get("machine_name")
-        or os.environ.get("FLOPWATCH_MACHINE")
-        or Machine.get_unique_machine_name()
-    )
+
+def load_machine(given: str | None, path: str | None = None) -> dict[str, Any]:
+    """Return asv's description of this machine. Its key `machine` has the name in the results."""
+    name = given or os.environ.get("FLOPWATCH_MACHINE") or Machine.get_unique_machine_name()
     if "/" in name or name.startswith("."):
-        raise util.UserError(
+        raise UserError(
             f"the machine's name is that of a folder, so it cannot be {name!r}: "
             "it may neither hold a slash nor start with a dot"
         )
-    path = options.get("_path")
     try:
         MachineCollection.load(name, _path=path)
     except util.UserError:
         MachineCollection.save(name, {**Machine.get_defaults(), "machine": name}, _path=path)
-    return original(**{**options, "machine_name": name})
-
-
-def machine_name(given: str | None, path: str | None = None) -> str:
-    """Return the name under which asv stores this machine's results."""
-    return str(Machine.load(machine_name=given, _path=path, interactive=True).machine)
+    return dict(vars(Machine.load(machine_name=name, _path=path)))

@@ -32,11 +32,19 @@ def _names(lines: Iterable[str]) -> set[str]:
     return {canonicalize_name(name[0]) for name in found}
 
 
+def _record(env: Any, state: str) -> Path:
+    return Path(env._path, f"flopwatch-pins-{state}.txt")
+
+
+def installed_pins(env: Any) -> bytes:
+    return done.read_bytes() if (done := _record(env, "done")).exists() else b""
+
+
 def install_pins(env: Any, pins: Path, timeout: float) -> None:
     """Bring the environment to `pins`, unless it is there already."""
     data = pins.read_bytes()
     wanted = usable_lines(data.decode(json.detect_encoding(data), "replace"), cuda_major())
-    done, begun = (Path(env._path, f"flopwatch-pins-{state}.txt") for state in ("done", "begun"))
+    done, begun = _record(env, "done"), _record(env, "begun")
     text = "".join(f"{line}\n" for line in wanted).encode()
     if done.exists() and done.read_bytes() == text:
         return

@@ -12,17 +12,16 @@ from asv import environment, util
 from asv.console import log
 from asv.plugin_manager import plugin_manager
 
-from flopwatch.asv_plugin import hooks
 from flopwatch.core.errors import UserError
 from flopwatch.core.settings import Project
+from flopwatch.project.building import adopt
 from flopwatch.project.config import load_conf
 
 
 @contextlib.contextmanager
 def asv_session(config: Path | None) -> Iterator[tuple[Any, Project]]:
-    """Work as asv's own program does, with the plugin on and only warnings printed."""
+    """Work as asv's own program does, with only warnings printed."""
     conf, project = load_conf(config)
-    hooks.install()
     root = logging.getLogger()
     handlers, level = root.handlers[:], root.level
     log.enable()
@@ -48,14 +47,17 @@ def is_interrupt(error: BaseException) -> bool:
     return isinstance(error, KeyboardInterrupt) or bool(earlier and is_interrupt(earlier))
 
 
-def environments_of(conf: Any) -> list[Any]:
+def environments_of(conf: Any, spec: Any = None, *, existing: bool = False) -> list[Any]:
+    """`spec` is asv's `--environment`. An `existing` Python cannot install other commits."""
     conf.environment_type = conf.environment_type or "virtualenv"
     try:
-        found = list(environment.get_environments(conf, None))
+        found = list(environment.get_environments(conf, spec))
     except environment.EnvironmentUnavailable as error:
         raise UserError(str(error)) from None
     if not found:
         raise UserError('no environment can be made; see "pythons" and "environment_type"')
-    if not all(env.can_install_project() for env in found):
+    if not (existing or all(env.can_install_project() for env in found)):
         raise UserError('an "environment_type" of "existing" cannot install other commits')
+    for env in found:
+        adopt(env, conf)
     return found

@@ -30,9 +30,11 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         by_verdict[each.verdict].append(each)
     counts = (f"{len(by_verdict[v])} {v}" for v in get_args(Verdict) if by_verdict[v])
     doubtful = [each for each in by_verdict["inconclusive"] if each.may_be_slower]
-    outcome = ("Pass", "Fail", "No verdict" if doubtful else "Nothing was compared")[
-        comparison.status
-    ]
+    outcome = (
+        "Pass",
+        "Fail",
+        "No verdict" if doubtful or comparison.left_out else "Nothing was compared",
+    )[comparison.status]
     yield Heading(f"{outcome}: {', '.join(counts)}")
     head = "the working tree" if comparison.working_tree else comparison.head[:8]
     yield (
@@ -46,7 +48,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if comparison.left_out:
         yield (
             "The working tree's suite ran, and it lacks the head's form of "
-            f"{', '.join(comparison.left_out)}."
+            f"{', '.join(comparison.left_out)}. Check the head out to judge that."
         )[:2000]
     if comparison.libraries:
         changes = (
@@ -68,7 +70,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if untried := sum(not each.pairs for each in by_verdict["inconclusive"]):
         yield f"{units.counted(untried, 'case')} had no pair."
     explained = ["slower", "faster", "same", "inconclusive", "new"]
-    if comparison.status == 2 and not doubtful:
+    if comparison.status == 2 and not (doubtful or comparison.left_out):
         explained.append("skipped")
     if noted := [each for verdict in explained for each in by_verdict[verdict] if each.reason]:
         yield _reasons(noted)

@@ -13,6 +13,8 @@ from flopwatch.stats.roofline import Share, share_of_ceiling
 
 BASELINE = "numpy"
 READ_BACK = "_readback"
+PLAIN = DeviceInfo("")
+"""Stands for the device of a plain asv benchmark."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Cell:
 
     @cached_property
     def share(self) -> Share | None:
+        if self.device is PLAIN:
+            return None
         return share_of_ceiling(self.seconds or 0, self.result.work, self.dtype, self.device)
 
 
@@ -104,13 +108,17 @@ class Outcome:
     cells: tuple[Cell, ...]
     cold: bool
 
+    @property
+    def plain(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.device is PLAIN]
+
     def has(self, status: str) -> bool:
         return any(cell.result.status == status for cell in self.cells)
 
     def grids(self) -> list[Grid]:
         groups: dict[tuple[str, str], list[Cell]] = defaultdict(list)
         for cell in self.cells:
-            if cell.device.available:
+            if cell.device is not PLAIN and cell.device.available:
                 variant = ", ".join([cell.dtype, *cell.case.params[3:]])
                 groups[cell.case.benchmark, variant].append(cell)
         return [Grid(*key, tuple(cells)) for key, cells in groups.items()]

@@ -41,7 +41,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
             "live": series in findings.live,
             "rate": rate_of(series.case),
             "steps": [(*s.span, s.old, s.new, s.size > 0) for s in shifts],
-            **columns(series.points, "run"),
+            **columns(series.points),
         }
 
     listed = []

@@ -47,10 +47,10 @@ class Store:
         (self._folder / f"data-{name}.js").write_bytes(script)
 
 
-def columns(points: NDArray[np.void], key: str) -> dict[str, bytes]:
+def columns(points: NDArray[np.void]) -> dict[str, bytes]:
     """Lay points out for typed arrays. Base64 is several times quicker to write than decimals."""
     return {
-        "keys": points[key].astype("<i4").tobytes(),
+        "keys": points["run"].astype("<i4").tobytes(),
         "values": points["value"].astype("<f8").tobytes(),
         "low": points["low"].astype("<f4").tobytes(),
         "high": points["high"].astype("<f4").tobytes(),

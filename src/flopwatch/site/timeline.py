@@ -2,10 +2,11 @@
 
 from flopwatch.analysis.differences import differences
 from flopwatch.analysis.findings import Findings
+from flopwatch.analysis.margins import Margins
 from flopwatch.site.devices import device_panels
 from flopwatch.site.links import run_key
 from flopwatch.site.snapshots import snapshots
-from flopwatch.site.store import Store, columns
+from flopwatch.site.store import Store
 from flopwatch.store.facts import Facts
 
 _DEVICE_COMMITS = 30
@@ -18,6 +19,8 @@ def timeline(findings: Findings, store: Store) -> dict[str, object]:
     environments: dict[tuple[tuple[str, str, str], ...], int] = {}
     runs: dict[int, dict[str, object]] = {}
     for runner, indices in enumerate(history.runs_of.values()):
+        name = history.runs[indices[0]].runner
+        margins = Margins(history, name, findings.code_only[name])
         last_of = {int(history.positions[index]): index for index in indices}
         tagged = [index for position, index in last_of.items() if commits[position].tags]
         offered = {*list(last_of.values())[-_DEVICE_COMMITS:], *tagged[-_DEVICE_COMMITS:]}
@@ -28,7 +31,14 @@ def timeline(findings: Findings, store: Store) -> dict[str, object]:
                 (s, k, v) for s, found in snapshot.facts.items() for k, v in found.items()
             )
             panels = device_panels(history, snapshot) if snapshot.run in offered else None
-            values = {**columns(snapshot.points, "case"), "failed": list(snapshot.failed.items())}
+            figures = margins.figures(snapshot.points)
+            paired = () if findings.code_only[name].is_empty else ("chain", "level", "paired")
+            values = {
+                "keys": snapshot.points["case"].astype("<i4").tobytes(),
+                "values": snapshot.points["value"].astype("<f8").tobytes(),
+                **{column: figures[column].tobytes() for column in ("noise", *paired)},
+                "failed": list(snapshot.failed.items()),
+            }
             runs[snapshot.run] = {
                 "key": run_key(run),
                 "runner": runner,

@@ -53,7 +53,11 @@ interface StoredLine extends Packed {
 type Runner = { machine: string; environment: string };
 type Fact = [scope: string, key: string, value: string];
 type CaseFacts = [name: string, benchmark: string, version: string, unit: string, higherIsBetter: boolean];
-type Values = Packed & { failed: [name: string, reason: string][] };
+interface Values {
+  keys: string; values: string; noise: string; chain?: string; level?: string; paired?: string;
+  failed: [name: string, reason: string][];
+}
+type Figures = { key: number; value: number; noise: number; chain: number; level: number; paired: number };
 interface Run {
   key: string; runner: number; commit: number; time: number; purpose: string; environment: number;
   software: string[]; changes: string[]; values: Ref<Values>; devices: Ref<DeviceData> | null;

@@ -1,4 +1,4 @@
-"""What the turns of one pair of processes say. In a turn, each side takes one batch."""
+"""The one estimator: the mean cost of a call, from the batches of one process."""
 
 import math
 import statistics
@@ -8,6 +8,8 @@ from typing import NamedTuple
 Turn = tuple[float, float]
 """The base's value, and the head's."""
 
+CALLS = 20
+"""The fewest for a slow call that comes now and then to be among them."""
 _FEWEST = 5
 # The standard error of a median, in median absolute deviations of normal data, times the root of n.
 _MEDIAN_ERROR = 1.86
@@ -36,6 +38,11 @@ def log_ratio(turn: Turn) -> float:
     if base > 0 and head > 0:
         return math.log(head / base)
     return 2 * (head - base) / (abs(head) + abs(base)) if head != base else 0.0
+
+
+def mean_cost(batches: Sequence[Batch]) -> float:
+    usual, excess = _cost(batches)
+    return usual * excess
 
 
 def summed_up(base: Sequence[Batch], head: Sequence[Batch]) -> Pair:

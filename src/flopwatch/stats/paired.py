@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
 
 from flopwatch.stats.cost import Pair, log_ratio
 
@@ -43,6 +42,11 @@ class Interval:
     low: float
     high: float
 
+    @property
+    def error(self) -> float:
+        """The standard error of a normal estimate that has this for its 99% interval."""
+        return (self.high - self.centre) / 2.576
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -53,6 +57,8 @@ class Estimate:
     freedom: float
 
     def interval(self, level: float) -> Interval:
+        from scipy.special import stdtrit  # slow to import, and a case on one side needs none
+
         half = float(stdtrit(self.freedom, 1 - level / 2)) * self.error
         return Interval(self.centre, self.centre - half, self.centre + half)
 
@@ -63,14 +69,14 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Finding:
-    """The decision rests on `interval`, which counts the slow calls if `with_excess`.
+    """The decision rests on `interval`. `error` is that of a normal estimate which is as sure.
 
     `may_be_worse` says that a change of TOLERATED for the worse is not ruled out.
     """
 
     decision: Decision
     interval: Interval
-    with_excess: bool
+    error: float
     may_be_worse: bool
 
 
@@ -159,12 +165,12 @@ class PairedTest:
         looks = len(LOOKS) + 1  # there is one more if time runs out
         wide, narrow = found.interval(RISK / looks / self.cases), found.interval(_SAME_LEVEL)
         if wide.low > 0 and wide.centre > upper and (self.rise_is_worse or not may_be_worse):
-            return Finding("above", wide, uneven, may_be_worse)
+            return Finding("above", wide, narrow.error, may_be_worse)
         if wide.high < 0 and wide.centre < lower and not (self.rise_is_worse and may_be_worse):
-            return Finding("below", wide, uneven, may_be_worse)
+            return Finding("below", wide, narrow.error, may_be_worse)
         if lower <= narrow.low and narrow.high <= upper and not (may_rise or may_fall):
-            return Finding("same", narrow, uneven, False)
-        return Finding("inconclusive", bounds, True, may_be_worse)
+            return Finding("same", narrow, narrow.error, False)
+        return Finding("inconclusive", bounds, bounds.error, may_be_worse)
 
     def is_done(self, pairs: Sequence[Pair]) -> bool:
         """Say whether sampling stops: at a look that decides, or if no later one is likely to."""

@@ -8,14 +8,16 @@ from typing import Literal
 
 from flopwatch.core.case import ERROR_UNIT, Case
 from flopwatch.core.direction import higher_is_better
-from flopwatch.core.records import CaseResult
-from flopwatch.measure.schedule import Tally
+from flopwatch.core.records import CaseResult, Change
+from flopwatch.stats.cost import Pair, Turn
+from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.paired import PairedTest
 
 Verdict = Literal[
     "failed", "vanished", "slower", "faster", "inconclusive", "new", "removed", "same", "skipped"
 ]
 
+THRESHOLD = 0.02  # processes differ by 1 to 3%, so a smaller one takes many more pairs
 _NOTABLE_ERROR = 1.5  # the factor by which a numerical error must move to be shown
 _MARGIN = 1.5  # with a larger budget, a pair also makes more calls
 
@@ -74,7 +76,7 @@ class Comparison:
     def status(self) -> int:
         if any(case.fails_gate for case in self.cases):
             return 1
-        if any(case.may_be_slower for case in self.cases):
+        if self.left_out or any(case.may_be_slower for case in self.cases):
             return 2
         one_sided = self.base_imports and any(c.verdict in ("new", "removed") for c in self.cases)
         return 0 if one_sided or any(case.pairs for case in self.cases) else 2
@@ -92,27 +94,36 @@ class Judge:
         rate = higher_is_better(case.name, case.unit, self.better)
         return PairedTest(self.cases, self.threshold, rise_is_worse=not rate)
 
-    def is_done(self, tally: Tally) -> bool:
-        return tally.case.unit == ERROR_UNIT or self._test(tally.case).is_done(tally.pairs)
+    def is_done(self, evidence: Evidence) -> bool:
+        return evidence.case.unit == ERROR_UNIT or self._test(evidence.case).is_done(evidence.pairs)
 
-    def needed_budget(self, tallies: Sequence[Tally], budget: float) -> float | None:
+    def needed_budget(self, all_evidence: Sequence[Evidence], budget: float) -> float | None:
         """A case that was never tried is taken to cost as much as the others."""
-        costs = [tally.seconds_a_pair for tally in tallies if tally.seconds]
+        costs = [evidence.seconds_a_pair for evidence in all_evidence if evidence.seconds]
         usual = statistics.fmean(costs or [budget])
         needs = {
-            tally.case: (pairs - len(tally.pairs)) * (tally.seconds_a_pair or usual)
-            for tally in tallies
-            if self.verdict(tally).may_be_slower
-            and (not tally.done or tally.too_long)
-            and (pairs := self._test(tally.case).pairs_needed(tally.pairs))
+            evidence.case: (pairs - len(evidence.pairs)) * (evidence.seconds_a_pair or usual)
+            for evidence in all_evidence
+            if self.verdict(evidence).may_be_slower
+            and (evidence.needs_pairs or evidence.too_long)
+            and (pairs := self._test(evidence.case).pairs_needed(evidence.pairs))
         }
         return _MARGIN * (budget + sum(needs.values())) if needs else None
 
-    def verdict(self, tally: Tally, blame: str | None = None) -> CaseVerdict:
-        """`blame` says why the change answers for a failure on both sides, if it does."""
-        case, (base, head) = tally.case, tally.outcomes
+    def change(self, evidence: Evidence) -> Change | None:
+        """Return what the history keeps of a case's pairs, if they give a ratio."""
+        found = self.verdict(evidence)
+        if found.ratio is None or found.low is None or found.high is None:
+            return None
+        error = self._test(evidence.case).finding(evidence.pairs).error
+        ratio, low, high, error = (round(x, 6) for x in (found.ratio, found.low, found.high, error))
+        return Change(found.verdict, ratio or found.ratio, low, high, error, found.pairs)
+
+    def verdict(self, evidence: Evidence, blame: str | None = None) -> CaseVerdict:
+        """`blame` says why the change answers for a failure or a skip on both sides, if it does."""
+        case, (base, head) = evidence.case, evidence.outcomes
         if base is None or head is None:
-            return CaseVerdict(case, "inconclusive", tally.note, may_be_slower=True)
+            return CaseVerdict(case, "inconclusive", evidence.note, may_be_slower=True)
         if head.status == "failed":
             if base.status != "failed":
                 return CaseVerdict(case, "failed", head.reason, fails_gate=True)
@@ -121,23 +132,21 @@ class Judge:
             reason = f"{blame or 'fails on the base too'}: {head.reason}"
             return CaseVerdict(case, "failed", reason, fails_gate=bool(blame))
         if head.status == "skipped":
-            gone = base.status == "ok" or bool(tally.pairs)
-            return CaseVerdict(case, "vanished" if gone else "skipped", head.reason, gone)
-        if not tally.pairs and base.status == "ok":
-            return CaseVerdict(case, "inconclusive", tally.note, may_be_slower=True)
-        if not tally.pairs:
+            gone = base.status == "ok" or bool(evidence.pairs or blame)
+            why = f"{blame}: {head.reason}" if blame else head.reason
+            return CaseVerdict(case, "vanished" if gone else "skipped", why, gone)
+        if not evidence.pairs and base.status == "ok":
+            return CaseVerdict(case, "inconclusive", evidence.note, may_be_slower=True)
+        if not evidence.pairs:
             return CaseVerdict(case, "new", f"{base.status} on the base: {base.reason}")
 
-        usual = [pair.usual for pair in tally.pairs]
-        excess = [pair.excess for pair in tally.pairs if pair.excess]
-        before, after = map(statistics.median, zip(*usual, strict=True))
+        before, after = map(statistics.median, zip(*map(_costs, evidence.pairs), strict=True))
+        if evidence.base_samples and (own := evidence.result()) and own.value is not None:
+            before, after = statistics.median(evidence.base_samples), own.value
         if case.unit == ERROR_UNIT:  # beyond its tolerance it would have failed
             return CaseVerdict(case, "same", pairs=1, base_error=before, head_error=after)
         test = self._test(case)
-        finding = test.finding(tally.pairs)
-        if finding.with_excess:
-            before *= statistics.fmean(factor for factor, _ in excess)
-            after *= statistics.fmean(factor for _, factor in excess)
+        finding = test.finding(evidence.pairs)
         decision, found = finding.decision, finding.interval
         verdict: Verdict
         if decision == "above" or decision == "below":
@@ -151,18 +160,23 @@ class Judge:
         return CaseVerdict(
             case,
             verdict,
-            reason=tally.note,
+            reason=evidence.note,
             fails_gate=verdict == "slower",
             ratio=ratio,
             low=low,
             high=high,
             base=before,
             head=after,
-            pairs=len(tally.pairs),
+            pairs=len(evidence.pairs),
             base_error=base.error,
             head_error=head.error,
             may_be_slower=verdict == "inconclusive" and finding.may_be_worse,
         )
+
+
+def _costs(pair: Pair) -> Turn:
+    (base, head), (base_excess, head_excess) = pair.usual, pair.excess or (1, 1)
+    return base * base_excess, head * head_excess
 
 
 def _kind(failure: CaseResult) -> str:

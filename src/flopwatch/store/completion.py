@@ -9,7 +9,7 @@ import msgspec
 
 from flopwatch.core.redaction import redact
 from flopwatch.store.entries import BuildFailure, Note, Removal, RunHead
-from flopwatch.store.log import entries_of
+from flopwatch.store.log import entries_of, parts_of
 from flopwatch.store.order import Stamp, Tombstone
 from flopwatch.store.result_file import read_result
 from flopwatch.store.stored_json import Damaged
@@ -47,17 +47,18 @@ class Completion:
 
     def __init__(self, log: Path) -> None:
         self._file = log.with_suffix(".json")
-        logged = log.exists()
         # The history's reader names the lines that cannot be read.
-        entries = entries_of(log, _DECODER, lambda _: None) if logged else ()
+        entries = (e for part in parts_of(log) for e in entries_of(part, _DECODER, lambda _: None))
         self._entries = sorted(entries, key=lambda entry: entry.time)
         self._runs = [entry for entry in self._entries if isinstance(entry, _Run)]
         self._removals = [entry for entry in self._entries if isinstance(entry, Removal)]
         self._unbuilt = any(isinstance(entry, BuildFailure) for entry in self._entries)
-        # A log that is empty marks a run that was killed. One with only a nightly run, a
-        # confirmation or a removal says nothing of where the result file came from.
+        # In a stored history, an empty log marks a run that was killed. One with only a nightly
+        # run, a confirmation or a removal says nothing of where the result file came from.
         tried = self._unbuilt or any(run.purpose != "nightly" for run in self._runs)
-        self._killed = logged and (not self._entries or any(e.after_kill for e in self._entries))
+        self._killed = (log.exists() and not (self._entries and log.stat().st_size)) or any(
+            entry.after_kill for entry in self._entries
+        )
         self._from_stock_asv = not tried and not self._killed
 
     def commit(self, filters: Sequence[str] = (), retry: Retry = Retry.NOTHING) -> str | None:
@@ -113,5 +114,5 @@ def _is_enough(run: _Run, filters: Sequence[str], retry: Retry) -> bool:
 
 def completed_commits(machine_dir: Path, filters: Sequence[str]) -> set[str]:
     files = (*machine_dir.glob("*-*.json"), *machine_dir.glob("*-*.jsonl"))
-    logs = {path.with_suffix(".jsonl") for path in files}
+    logs = {path.with_suffix(".jsonl") for path in files if not re.search(r"~\d+$", path.stem)}
     return set(filter(None, (Completion(log).commit(filters) for log in logs)))

@@ -34,10 +34,11 @@ class RunHead(Entry, frozen=True, kw_only=True, tag="run"):
     A `history` run also went to asv's result file, and a `nightly` one is in the log alone. A
     `quick` one only shows that the cases work. `finished` is false if the run was cut short.
     `filters` are the `-b` arguments, and `versions` gives each benchmark's version. `started` is
-    the time that its rows have in the result file.
+    the time that its rows have in the result file. Each case's `change` is against `partner`.
     """
 
     started: int | None = None
+    partner: str | None = None
     purpose: Literal["history", "nightly", "quick"] = "history"
     finished: bool = True
     filters: tuple[str, ...] = ()
@@ -73,7 +74,10 @@ class Removal(Entry, frozen=True, kw_only=True, tag="removal"):
 
 
 class Confirmation(Entry, frozen=True, kw_only=True, tag="confirmation"):
-    """What measuring again said of the step in `cases` between `before` and `commit`."""
+    """What measuring again said of the step in `cases` between `before` and `commit`.
+
+    If the cause is not `code`, `since` is the oldest commit that the pairs have cleared.
+    """
 
     before: str
     cases: tuple[str, ...]
@@ -81,6 +85,7 @@ class Confirmation(Entry, frozen=True, kw_only=True, tag="confirmation"):
     culprit: str | None = None
     ratio: float | None = None
     detail: str = ""
+    since: str | None = None
 
 
 Note = BuildFailure | Removal | Confirmation

@@ -13,19 +13,10 @@ from flopwatch.core.redaction import Redactor
 from flopwatch.store.catalog import Catalog
 from flopwatch.store.facts import facts_of_file
 from flopwatch.store.history import POINT, Runner, StoredRun
-from flopwatch.store.result_file import ResultFile, axes_of, values_of
+from flopwatch.store.result_file import ResultFile, split_row, values_of
 from flopwatch.store.stored_json import Damaged, as_text, as_time
 
-_COLUMNS = (
-    "result",
-    "params",
-    "version",
-    "started_at",
-    "stats_q_25",
-    "stats_q_75",
-    "stats_number",
-    "stats_repeat",
-)
+_STATISTICS = "stats_q_25", "stats_q_75", "stats_number", "stats_repeat"
 _ORDINARY = {float, int, type(None)}
 
 
@@ -37,29 +28,22 @@ def run_of_file(
     leave_out: Callable[[str], None],
 ) -> StoredRun:
     """In asv's files, null is a failed case and NaN a skipped one."""
-    width = len(file.result_columns)
-    at = [file.result_columns.index(c) if c in file.result_columns else width for c in _COLUMNS]
-    padding = [None] * (width + 1)
     cases: list[int] = []
     times: list[int] = []
     values: list[Any] = []
     statistics: tuple[list[Any], ...] = ([], [], [], [])
     for benchmark, row in file.results.items():
         try:
-            if not isinstance(row, list):
-                raise Damaged("its row is not a list")
-            cells = row[:width] + padding
-            result, params, version, started, *stats = [cells[i] for i in at]
-            axes = axes_of(params)
-            result = values_of(result, axes)
+            axes, given = split_row(file.result_columns, row)
+            result = values_of(given.get("result"), axes)
         except Damaged as error:
             leave_out(f"{benchmark}: {error}")
             continue
         count = len(result)
-        cases += catalog.grid(benchmark, str(version or ""), axes)
-        times += [as_time(started)] * count
+        cases += catalog.grid(benchmark, str(given.get("version") or ""), axes)
+        times += [as_time(given.get("started_at"))] * count
         values += result
-        for column, part in zip(statistics, stats, strict=True):
+        for column, part in zip(statistics, map(given.get, _STATISTICS), strict=True):
             column += part if isinstance(part, list) and len(part) == count else [None] * count
 
     points = np.zeros(len(cases), POINT)

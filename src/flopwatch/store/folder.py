@@ -27,7 +27,9 @@ class Folder:
     Their text is filtered, since it may have been stored as it was printed.
     """
 
-    def __init__(self, root: Path, commits: Container[str] | None) -> None:
+    def __init__(
+        self, root: Path, commits: Container[str] | None, prefixes: Container[str] | None = None
+    ) -> None:
         self.catalog = Catalog()
         self.runs: dict[tuple[Runner, str], list[StoredRun]] = defaultdict(list)
         self.stamps: dict[tuple[Runner, str], list[Stamp]] = defaultdict(list)
@@ -35,7 +37,7 @@ class Folder:
         self.left_out: list[LeftOut] = []
         self.files = self.logs = 0
         self._root = root
-        self._commits = commits
+        self._commits, self._prefixes = commits, prefixes
         self._redact = redactor()
         self._log_runs = LogRuns(self.catalog, self._redact)
         self._entry_ids: set[str] = set()
@@ -50,6 +52,8 @@ class Folder:
         machine = folder.name
         # machine.json comes first, for the results that do not name their machine.
         for item in sorted(os.scandir(folder), key=lambda i: (i.name != MACHINE, i.name)):
+            if not (self._prefixes is None or item.name[:8] in self._prefixes or item.is_dir()):
+                continue
             path = Path(item.path)
             if item.name.startswith(".") and path.suffix not in (".json", ".jsonl"):
                 continue

@@ -25,6 +25,16 @@ POINT = np.dtype(
     ]
 )
 Points = NDArray[np.void]
+CHANGE = np.dtype(
+    [
+        ("case", np.int32),
+        ("step", np.float64),  # the log-ratio against the run's partner
+        ("error", np.float64),
+        ("decided", np.bool_),  # any verdict but inconclusive
+        ("alarm", np.bool_),  # slower or faster
+    ]
+)
+_NO_CHANGES = np.zeros(0, CHANGE)
 
 
 @dataclass(frozen=True, order=True)
@@ -97,6 +107,8 @@ class StoredRun:
     partial: bool = False
     devices: tuple[DeviceInfo, ...] = ()
     logged: bool = False
+    partner: str | None = None
+    changes: NDArray[np.void] = field(default_factory=lambda: _NO_CHANGES)
 
 
 @dataclass(frozen=True, eq=False)

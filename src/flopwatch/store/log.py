@@ -1,7 +1,8 @@
-"""The run log: an append-only JSON Lines file beside each of asv's result files."""
+"""The run log: append-only JSON Lines beside each of asv's result files, in parts."""
 
 import codecs
 import hashlib
+import itertools
 import math
 import os
 from collections.abc import Callable, Iterator
@@ -17,6 +18,8 @@ from flopwatch.store.entries import FORMAT, AnyEntry, Entry, Removal, Run, now
 from flopwatch.store.order import Stamp, latest_time, stamps_in
 from flopwatch.store.redacted import redacted
 from flopwatch.store.stored_json import MAX_BYTES, TOO_LARGE, as_text
+
+_FULL = 4 << 20  # bytes
 
 E = TypeVar("E", bound=Entry)
 
@@ -37,20 +40,40 @@ def log_path(results_dir: Path, machine: str, environment: str, commit: str) -> 
     return results_dir / machine / f"{commit[:8]}-{environment}.jsonl"
 
 
+def parts_of(path: Path) -> list[Path]:
+    """Return the files of a log that exist."""
+    later = itertools.takewhile(Path.exists, (_part(path, n) for n in itertools.count(2)))
+    return [*filter(Path.exists, [path]), *later]
+
+
+def _part(path: Path, number: int) -> Path:
+    return path.with_name(f"{path.stem}~{number}.jsonl")
+
+
+def _part_for(path: Path, entry: AnyEntry) -> Path:
+    """A commit may be run every night for years, and a host may refuse a large file."""
+    full = path.exists() and path.stat().st_size > _FULL
+    if not (isinstance(entry, Run) and (full or entry.purpose == "nightly")):
+        return path
+    return next(itertools.filterfalse(Path.exists, (_part(path, n) for n in itertools.count(2))))
+
+
 def next_time(path: Path) -> int:
     """Return the time now, or else one just after all that a log and its result file hold."""
     return max(now(), latest_time(_stamps(path), path.with_suffix(".json")) + 1)
 
 
 def _stamps(path: Path) -> list[Stamp]:
-    lines = _lines(path) if path.exists() else ()
+    lines = (line for part in parts_of(path) for line in _lines(part))
     return list(stamps_in(line.removeprefix(codecs.BOM_UTF8) for line in lines))
 
 
 def append(results_dir: Path, entry: AnyEntry) -> None:
     """Filter an entry's text, date it after all that its commit has, and add it to the log."""
     path = log_path(results_dir, entry.machine, entry.environment, entry.commit)
-    write(results_dir, msgspec.structs.replace(redacted(entry, redactor()), time=next_time(path)))
+    if all(stamp.id != entry.id for stamp in _stamps(path)):
+        filtered = redacted(entry, redactor())
+        write(results_dir, msgspec.structs.replace(filtered, time=next_time(path)))
 
 
 def append_removal(results_dir: Path, removal: Removal, result_file: Path) -> None:
@@ -65,7 +88,11 @@ def write(results_dir: Path, entry: AnyEntry) -> None:
     path = log_path(results_dir, entry.machine, entry.environment, entry.commit)
     if not isinstance(entry, Run) and path.exists() and not path.stat().st_size:
         entry = msgspec.structs.replace(entry, after_kill=True)
-    append_line(path, msgspec.json.encode(_without_blanks(msgspec.to_builtins(entry))))
+    append_line(_part_for(path, entry), encoded(entry))
+
+
+def encoded(record: object) -> bytes:
+    return msgspec.json.encode(_without_blanks(msgspec.to_builtins(record)))
 
 
 def append_line(path: Path, line: bytes) -> None:
@@ -115,7 +142,7 @@ def _mend_numbers(case: dict[str, Any]) -> None:
 def entries_of(
     path: Path, decoder: msgspec.json.Decoder[E], leave_out: Callable[[str], object]
 ) -> Iterator[E]:
-    """Read a line at a time, since a nightly log grows without bound.
+    """Read a line at a time.
 
     Most of a log is its cases, so a decoder that asks for less of them saves most of the time.
     """
@@ -138,7 +165,9 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 def read(path: Path) -> Log:
     problems: list[str] = []
-    found = entries_of(path, DECODER, problems.append) if path.exists() else ()
+    found = (
+        entry for part in parts_of(path) for entry in entries_of(part, DECODER, problems.append)
+    )
     entries = {entry.id: entry for entry in found}
     return Log(tuple(sorted(entries.values(), key=lambda e: (e.time, e.id))), tuple(problems))
 

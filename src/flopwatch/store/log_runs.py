@@ -13,14 +13,22 @@ from flopwatch.core.redaction import Redactor
 from flopwatch.store.catalog import Catalog
 from flopwatch.store.entries import Note, RunHead
 from flopwatch.store.facts import facts_of_run
-from flopwatch.store.history import POINT, Runner, StoredRun
+from flopwatch.store.history import CHANGE, POINT, Runner, StoredRun
 from flopwatch.store.redacted import redacted
 from flopwatch.store.stored_json import as_time
+
+_ALARMS = "slower", "faster"
 
 
 class _Work(msgspec.Struct, gc=False):
     flops: int | float | None = 0
     bytes: int | float | None = 0
+
+
+class _Change(msgspec.Struct, gc=False):
+    verdict: str
+    ratio: float = 1.0
+    error: float = 0.0
 
 
 class _Case(msgspec.Struct, gc=False):
@@ -32,6 +40,7 @@ class _Case(msgspec.Struct, gc=False):
     value: float | None = None
     samples: list[float] = []
     work: _Work | None = None
+    change: _Change | None = None
 
 
 class LoggedRun(RunHead, frozen=True, kw_only=True):
@@ -85,6 +94,17 @@ class LogRuns:
         with np.errstate(over="ignore"):
             points["low"] = [each[len(each) // 4] for each in samples]
             points["high"] = [each[-1 - len(each) // 4] for each in samples]
+        changes = [
+            (
+                numbers[case.name],
+                math.log(c.ratio),
+                c.error,
+                c.verdict != "inconclusive",
+                c.verdict in _ALARMS,
+            )
+            for case in (good if entry.partner else ())
+            if (c := case.change) and c.ratio > 0
+        ]
         return StoredRun(
             runner=Runner(entry.machine, entry.environment),
             commit=entry.commit,
@@ -98,4 +118,6 @@ class LogRuns:
             partial=bool(entry.filters) or not entry.finished,
             devices=tuple(map(self._device, entry.devices)),
             logged=True,
+            partner=entry.partner,
+            changes=np.array(changes, CHANGE),
         )

@@ -108,10 +108,14 @@ def _age(results: Results) -> tuple[int, str]:
 
 
 def _written(results: Results) -> bytes:
+    return json.dumps(written(results), sort_keys=True).encode()
+
+
+def written(results: Results) -> dict[str, Any]:
     rows, times = dict(results.odd), {}
     for name, row in results.rows.items():
         rows[name], mixed = write_row(results.columns, row)
         if mixed:
             times[name] = mixed
     content = {**results.header, "result_columns": results.columns, "results": rows}
-    return json.dumps({**content, _TIMES: times} if times else content, sort_keys=True).encode()
+    return {**content, _TIMES: times} if times else content

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
-from flopwatch.store.result_file import Axes, axes_of, count_cases, is_per_case
+from flopwatch.store.result_file import Axes, count_cases, is_per_case, split_row
 from flopwatch.store.stored_json import Damaged, as_time
 
 Params = tuple[str, ...]
@@ -22,10 +22,14 @@ class Quality(IntEnum):
 
 @dataclass(frozen=True)
 class Cell:
-    """A case's value, samples and statistics, by column. `time` is when its run began."""
+    """A case's value, samples and statistics, by column. `time` is when its run began.
+
+    `known` is its quality where the log tells that. The columns alone do not always.
+    """
 
     columns: Mapping[str, Any]
     time: int
+    known: Quality | None = None
 
     @property
     def quality(self) -> Quality:
@@ -33,7 +37,7 @@ class Cell:
         if type(value) is not int and not (type(value) is float and math.isfinite(value)):
             return Quality.NO_NUMBER
         single = self.columns.get("stats_number") == self.columns.get("stats_repeat") == 1
-        return Quality.SINGLE_CALL if single else Quality.GOOD
+        return self.known or (Quality.SINGLE_CALL if single else Quality.GOOD)
 
     @property
     def rank(self) -> tuple[Quality, int, str]:
@@ -60,10 +64,7 @@ def _grid(axes: Axes) -> list[Params]:
 
 def parse_row(columns: Sequence[str], row: object, times: object) -> Row:
     """`times` is what `write_row` gave for this row, if a merge made it."""
-    if not isinstance(row, list):
-        raise Damaged("its row is not a list")
-    given = {name: value for name, value in zip(columns, row, strict=False) if value is not None}
-    axes = axes_of(given.pop("params", None))
+    axes, given = split_row(columns, row)
     grid = _grid(axes)
     lists = {name: given.pop(name) for name in list(given) if is_per_case(name)}
     for name, values in lists.items():
@@ -106,7 +107,7 @@ def merge_rows(a: Row, b: Row) -> Row:
     )
     cells = dict(a.cells)
     for case, cell in b.cells.items():
-        cells[case] = max(cell, cells.get(case, cell), key=lambda each: each.rank)
+        cells[case] = max(cell, cells[case], key=lambda each: each.rank) if case in cells else cell
     return Row(axes, cells, max(a, b, key=_age).shared)
 
 

@@ -72,6 +72,7 @@ def without_removed(
             for case, time in run.points[["case", "time"]].tolist()
         ]
         left = replace(run, points=run.points[~np.array(hidden, bool)])
+        left = replace(left, changes=run.changes[np.isin(run.changes["case"], left.points["case"])])
         if tombstone.hides(run.time):
             left = replace(left, skipped=others(run.skipped), failed=others(run.failed))
         if len(left.points) or left.failed or left.skipped:

@@ -20,13 +20,17 @@ def read_history(
     repo: Path | None = None,
     branches: Sequence[str] = (),
     commits: Container[str] | None = None,
+    prefixes: Container[str] | None = None,
 ) -> History:
-    """Read everything, or only `commits`. Nothing in the folder is changed."""
+    """Read everything, or only `commits`. Nothing in the folder is changed.
+
+    With `prefixes`, only the files whose names start with those eight digits are opened.
+    """
     if not results_dir.is_dir():
         raise UserError(f"there are no results in {results_dir}; `flopwatch track` makes some")
     gc.disable()  # parsing makes millions of objects and no cycles
     try:
-        folder = Folder(results_dir, commits)
+        folder = Folder(results_dir, commits, prefixes)
     finally:
         gc.enable()
     notes = sorted(folder.notes, key=lambda entry: (entry.time, entry.id))

@@ -1,6 +1,7 @@
 """The shape of one of asv's result files: one commit, on one machine, in one environment."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,12 +49,15 @@ def read_result(path: Path) -> ResultFile:
     return as_result(read_object(path))
 
 
-def axes_of(params: object) -> Axes:
-    """Check the `params` of a row, and return each parameter's values."""
-    params = params or []
+def split_row(columns: Sequence[str], row: object) -> tuple[Axes, dict[str, Any]]:
+    """Return each parameter's values, and the other columns that the row gives."""
+    if not isinstance(row, list):
+        raise Damaged("its row is not a list")
+    given = {name: cell for name, cell in zip(columns, row, strict=False) if cell is not None}
+    params = given.pop("params", None) or []
     if not isinstance(params, list) or not all(isinstance(axis, list) for axis in params):
         raise Damaged("its parameters are not lists")
-    return tuple(tuple(map(str, axis)) for axis in params)
+    return tuple(tuple(map(str, axis)) for axis in params), given
 
 
 def count_cases(axes: Axes) -> int:

@@ -7,9 +7,10 @@ import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from flopwatch.benchmark.device_benchmark import DeviceBenchmark
+from flopwatch.benchmark.result_check import Verified
 from flopwatch.core.case import Case
 from flopwatch.core.errors import WrongResult
 from flopwatch.core.records import CaseResult
@@ -41,6 +42,7 @@ class Subject:
 class DeviceTrial:
     def __init__(self, case: Case, subject: Subject, device: Device[Any], plan: Plan) -> None:
         self.timed = case.timed
+        self.verified: object = None
         self.pace = _COLD_PACE if plan.cold and case.timed else subject.pace
         if device.info.gpu:
             self.pace = replace(self.pace, warmup_time=max(self.pace.warmup_time, _GPU_WARMUP))
@@ -83,9 +85,6 @@ class DeviceTrial:
         if self._plan.cold:
             self._clear = cache_clearer(self._device)
 
-    def skip_probes(self) -> None:
-        self._subject.benchmark._result_check.probing = False
-
     def batch(self, number: int) -> float:
         if not self.timed:
             value = float(tracked_value(self._call()))
@@ -106,6 +105,7 @@ class DeviceTrial:
         """It never counts, so the check can look at what a call returns and changes."""
         self._called = True
         check = self._subject.benchmark._result_check
+        check.verified = cast(Verified | None, self.verified)
         check.seal()
         start = self._when_idle()
         check.first_call(self._call)
@@ -123,11 +123,12 @@ class DeviceTrial:
         clocks = self._device.clocks()
         benchmark = self._subject.benchmark
         accuracy, output = benchmark._verify(self._call, self._fastest)
+        first, self.verified = self.verified is None, benchmark._result_check.verified
         return CaseResult(
             self._name,
             "ok",
             number=number,
-            facts=benchmark.facts(output) if thorough else {},
+            facts=benchmark.facts(output) if thorough and first else {},
             device_seconds=self._device_seconds(number) if thorough else None,
             cpu_seconds=statistics.median(self._cpu) if self._cpu else None,
             error=accuracy.error,

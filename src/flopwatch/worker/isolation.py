@@ -8,11 +8,12 @@ import functools
 import json
 import os
 import pkgutil
+import subprocess
 import sys
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from importlib import machinery
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from flopwatch.core.errors import REFUSED
 
@@ -40,17 +41,15 @@ _SAFE_CACHES = {
 }
 
 
-def private_folders(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
-    """Return `variables` for a side whose temporary files and caches all go into `folder`."""
+def private_caches(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
+    """Return `variables` for a side whose caches all go into `folder`."""
     usual = Path(variables.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    own = {"TMPDIR": folder, "XDG_CACHE_HOME": folder / "cache"}
-    own["XDG_CACHE_HOME"].mkdir(parents=True)
-    places = {**json.loads(variables[PLACES]), "caches": str(folder / "cache")}
+    folder.mkdir()
     return {
         **{name: str(usual / part) for name, part in _SAFE_CACHES.items()},
         **variables,
-        **{name: str(path) for name, path in own.items()},
-        PLACES: json.dumps(places),
+        "XDG_CACHE_HOME": str(folder),
+        PLACES: json.dumps({**json.loads(variables[PLACES]), "caches": str(folder)}),
     }
 
 
@@ -69,6 +68,7 @@ def isolate(borrowed: Iterable[str]) -> None:
         os.environ["PYTHONPATH"] = os.pathsep.join(map(tree.redirected, path.split(os.pathsep)))
     sys.path_hooks.insert(0, tree.finder)
     sys.path_importer_cache.clear()
+    subprocess.Popen.__init__ = tree.redirecting(subprocess.Popen.__init__)  # type: ignore[method-assign]
     loader: Any
     for loader in (machinery.SourceFileLoader, machinery.ExtensionFileLoader):
         loader.create_module = tree.guarded(loader.create_module)
@@ -80,11 +80,15 @@ class _Redirection:
     def __init__(self, folder: str, target: str, kept: Container[str]) -> None:
         self._own = machinery.FileFinder(folder, (machinery.SourceFileLoader, [".py"]))
         self._target = pkgutil.get_importer(target)
-        self._kept = kept
+        self._folder, self._kept = target, kept
 
     def find_spec(self, name: str, target: object = None) -> machinery.ModuleSpec | None:
         finder = self._own if name in self._kept else self._target
         return finder.find_spec(name) if finder else None
+
+    def iter_modules(self, prefix: str = "") -> Iterator[tuple[str, bool]]:
+        for module in pkgutil.iter_modules([self._folder], prefix):
+            yield module.name, module.ispkg
 
 
 class _WorkingTree:
@@ -113,6 +117,10 @@ class _WorkingTree:
         if self.redirected(entry) == entry:
             raise ImportError  # the next hook takes it
         folder = Path(entry).resolve()
+        if folder.suffix == ".py":  # runpy asks this of a file that it is about to run
+            _refuse(folder.relative_to(self._root))
+        if not folder.is_dir():
+            raise ImportError
         kept = {path.name for path in self._others if path.parent == folder}
         return _Redirection(entry, self.redirected(entry), kept)
 
@@ -120,14 +128,35 @@ class _WorkingTree:
         def create_module(loader: Any, spec: machinery.ModuleSpec) -> Any:
             path = Path(loader.path).absolute()
             if part := self._part(path.parent):
-                # An exception could be caught, or pass for a failure that both sides have.
-                print(
-                    f"\nthe suite loads {part / path.name} from the working tree, not from the"
-                    " commit under test; import it by name, or move it into the suite",
-                    file=sys.stderr,
-                    flush=True,
-                )
-                os._exit(REFUSED)
+                _refuse(part / path.name)
             return create(loader, spec)
 
         return create_module
+
+    def redirecting(self, start: Callable[..., None]) -> Callable[..., None]:
+        """Have a child process run the commit's program or script, in the commit's folder."""
+
+        def start_child(process: Any, args: Any, *rest: Any, **options: Any) -> None:
+            words = list(map(os.fsdecode, args)) if isinstance(args, list | tuple) else []
+            for place, word in enumerate(words):
+                if os.path.isabs(word) and (place == 0 or word.endswith((".py", ".sh"))):  # noqa: PTH117
+                    words[place] = self.redirected(word)
+            command = " ".join(words) or os.fsdecode(args)
+            if not rest and (
+                "python" in command or command.startswith(("./", str(self._checkout)))
+            ):
+                options["cwd"] = self.redirected(os.fsdecode(options.get("cwd") or Path.cwd()))
+            start(process, words or args, *rest, **options)
+
+        return start_child
+
+
+def _refuse(path: Path) -> NoReturn:
+    """An exception could be caught, or pass for a failure that both sides have."""
+    print(
+        f"\nthe suite loads {path} from the working tree, not from the commit under test;"
+        " import it by name, or move it into the suite",
+        file=sys.stderr,
+        flush=True,
+    )
+    os._exit(REFUSED)

@@ -17,7 +17,6 @@ import runpy
 from collections.abc import Callable
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
-from io import TextIOWrapper
 from pathlib import Path
 
 
@@ -28,12 +27,6 @@ class HostFinder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         folder = self._folders.get(name)
         return PathFinder.find_spec(name, [folder]) if folder else None
-
-
-def _open_end(kept: int, path: str, errors: str) -> TextIOWrapper:
-    file = Path(path).open("rb")  # noqa: SIM115
-    file.seek(max(0, os.fstat(file.fileno()).st_size - kept))
-    return TextIOWrapper(file, errors=errors)
 
 
 def _own_peak_memory(inherited: Callable[[], int]) -> int:
@@ -60,10 +53,6 @@ def main() -> None:
 
         run_worker(sys.argv[2], int(sys.argv[3]))
     else:
-        if sys.argv[1] == "run_server":  # it reads each case's output back from a file
-            from asv_runner import server
-
-            server.open = partial(_open_end, host["kept_output"])
         runpy.run_path(host["script"], run_name="__main__")
 
 

@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from asv_runner import discovery
 from asv_runner._aux import set_cpu_affinity_from_params, update_sys_path
 from asv_runner.benchmarks import _base
 from asv_runner.discovery import get_benchmark_from_name
@@ -23,11 +24,14 @@ from flopwatch.worker.plan import Plan
 from flopwatch.worker.server import serve
 from flopwatch.worker.trial import Pace, Trial
 
+_DEVICE_REPEAT = 1, 3, 0.02
+
 
 def run_worker(root: str, descriptor: int) -> None:
     # Before any library starts its threads, which would keep the old affinity.
     set_cpu_affinity_from_params(json.loads(os.environ.get("FLOPWATCH_AFFINITY", "{}")))
     update_sys_path(root)
+    discovery.update_sys_path = lambda root: None  # it would add a finder for every case
     # Reading and hashing a benchmark's source takes longer than timing it, and only the host cares.
     _base.get_source_code = lambda functions: ""
     sys.setrecursionlimit(sys.getrecursionlimit() + 100)  # our frames must not use up a suite's
@@ -56,6 +60,8 @@ class Loader:
         found._current_params = tuple(_parameters(case, found))
         if found._current_params in found._skip_tuples:
             raise Skip("skipped for these parameters")
+        if case.timed:
+            found._load_vars()  # asv_runner adds `attributes` after it has read its own
         if not case.device:
             del self._found[case.benchmark]  # each plain case gets a new instance, as in asv
             return PlainTrial(case, found, plan.caches.get(case.benchmark), self._scratch)
@@ -92,7 +98,5 @@ def _device_trial(case: Case, found: Any, device: Any, plan: Plan) -> Trial:
 
 
 def _pace(found: Any) -> Pace:
-    found._load_vars()
-    repeat = found.repeat or 5
-    least, most, longest = (repeat, repeat, 0.0) if isinstance(repeat, int) else repeat
-    return Pace(found.number, found.sample_time, found.warmup_time, least, most, longest)
+    pace = Pace(found.number, found.sample_time, found.warmup_time)
+    return pace.repeating(found.repeat, _DEVICE_REPEAT)

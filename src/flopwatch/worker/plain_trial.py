@@ -18,6 +18,7 @@ from flopwatch.worker import addresses as layout
 from flopwatch.worker.trial import Pace, tracked_value
 
 _SAMPLE_TIME = 0.0005
+_REPEAT = 1, 10, 0.1
 
 
 def call_setup(setup: Any, *args: object) -> None:
@@ -34,6 +35,7 @@ class PlainTrial:
     def __init__(self, case: Case, found: Any, cache: str | None, scratch: str) -> None:
         self.timed = case.timed
         self.pace = Pace()
+        self.verified: object = None
         self._name = case.name
         self._found = found
         self._ready = self._fresh = False
@@ -50,7 +52,9 @@ class PlainTrial:
             self._run_setups()
             found._load_vars()  # a setup may have set `number`
             sample_time = _get_first_attr(found._attr_sources, "sample_time", _SAMPLE_TIME)
-            self.pace = Pace(found.number, sample_time, max(0.0, found.warmup_time))
+            once = (found.number, found.repeat, found.warmup_time) == (1, 1, 0)
+            pace = Pace(found.number, sample_time, max(0.0, found.warmup_time), warms_up=not once)
+            self.pace = pace.repeating(found.repeat, _REPEAT)
             each_call = found._setups and found._setup_isolates_timed_calls
             make = found._get_interleaved_timer if each_call else found._get_timer
             self._timer = make(*found._build_params())
@@ -90,7 +94,7 @@ class PlainTrial:
         pass
 
     def conclude(self, number: int, *, thorough: bool) -> CaseResult:
-        return CaseResult(self._name, "ok", number=number)
+        return CaseResult(self._name, "ok", number=number if self.timed else None)
 
     def tear_down(self) -> None:
         if self._ready:

@@ -1,14 +1,13 @@
 """How a set of cases is to be measured."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from flopwatch.core.case import Case
 
-# A long call averages out the noise by itself, and a few of them are half of a suite's time.
-_LONG_CALL = 0.1
-_LONG_CALL_ROUNDS = 4
+QUICK = {"number": 1, "repeat": 1, "warmup_time": 0, "rounds": 1}
+"""The attributes with which a case only shows that it works."""
 
 
 @dataclass(frozen=True)
@@ -22,19 +21,24 @@ class Plan:
     """Lift the limits on work. The limit on memory stays."""
     isolated: bool = False
     """Start a new worker for each case."""
-    ceilings: bool = True
-    sides: int = 1
-    """How many processes hold a case's arrays at once."""
     caches: dict[str, str] = field(default_factory=dict)
     """The folder in which `setup_cache` has run, for each plain benchmark that has one."""
+    sides: int = 1
+    """How many processes hold a case's arrays at once."""
 
-    def rounds(self, case: Case, seconds: float = 0.0) -> int:
-        """`seconds` is the time per call, once the first round has found it."""
-        usual = min(case.rounds, _LONG_CALL_ROUNDS) if seconds > _LONG_CALL else case.rounds
-        return max(1, int(self.attributes.get("rounds", usual))) if case.timed else 1
+    def for_case(self, case: Case, sides: int) -> "Plan":
+        """Return as much as a worker needs. It is sent with every case."""
+        cache = self.caches.get(case.benchmark)
+        return replace(self, caches={case.benchmark: cache} if cache else {}, sides=sides)
+
+    def rounds(self, case: Case) -> int:
+        return max(1, int(self.attributes.get("rounds", case.rounds))) if case.timed else 1
 
     def timeout(self, case: Case) -> float:
         return float(self.attributes.get("timeout", case.timeout))
+
+    def isolates(self, case: Case) -> bool:
+        return self.isolated or case.needs_own_process or case.one_shot
 
     @property
     def unlimited(self) -> bool:

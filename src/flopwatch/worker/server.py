@@ -4,24 +4,24 @@ import cProfile
 import gc
 import marshal
 import os
-import statistics
 import sys
+import time
 import traceback
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
 from flopwatch.core.case import Case
 from flopwatch.core.errors import Crowded, Skip, WrongResult
 from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo
-from flopwatch.stats.cost import Batch
-from flopwatch.worker.addresses import lower_on_stack
+from flopwatch.stats.cost import CALLS, Batch
 from flopwatch.worker.allocator import warm_allocator
-from flopwatch.worker.delay import with_delay
 from flopwatch.worker.plan import Plan
-from flopwatch.worker.trial import Trial, collect, warm_up
+from flopwatch.worker.tracer import Scope, Trace, Tracer
+from flopwatch.worker.trial import Trial, take_batch, take_sample, warm_up
+
+_TRACED_SECONDS = 0.02
 
 
 class Suite(Protocol):
@@ -40,6 +40,7 @@ class Server:
         self._device: Any = None
         self._trial: Trial | None = None
         self._number = 1
+        self._tracer: Tracer | None = None
 
     def open(self, name: str) -> DeviceInfo:
         from flopwatch.devices import open_device
@@ -55,40 +56,40 @@ class Server:
 
         return measure_ceilings(self._device, dtypes)
 
-    def begin(self, case: Case, plan: Plan, number: int) -> int:
-        """Set a case up and warm it. Returns the calls per batch, which `number` may dictate."""
+    def begin(
+        self, case: Case, plan: Plan, number: int, verified: object = None, sample: bool = False
+    ) -> tuple[int, list[Batch]]:
+        """Set a case up and warm it. Returns the calls per batch, which `number` may dictate.
+
+        The batches of a `sample` follow at once, before the other side can disturb the caches.
+        """
         if case.timed:
             warm_allocator()
         self._trial = self._suite.load(case, plan, self._device)
         if not gc.isenabled():  # the imports are over, and what they made will stay
             gc.freeze()
             gc.enable()
+        self._trial.verified = verified
         self._trial.set_up()
-        self._number = warm_up(self._trial, number)
-        return self._number
+        self._number, taken = warm_up(self._trial, number)
+        return self._number, take_sample(self._trial, self._number, taken) if sample else []
 
     def sample(self, number: int) -> Batch:
         assert self._trial
-        return with_delay(partial(lower_on_stack, partial(self._trial.batch, number)))
+        return take_batch(self._trial, number)
 
-    def end(self, thorough: bool) -> CaseResult:
+    def end(self, thorough: bool) -> tuple[CaseResult, object]:
         assert self._trial
-        result = self._trial.conclude(self._number, thorough=thorough)
+        answer = self._trial.conclude(self._number, thorough=thorough), self._trial.verified
         self.abandon()
-        return result
+        return answer
 
     def abandon(self) -> None:
         trial, self._trial = self._trial, None
         if trial:
             trial.tear_down()
-            warm_allocator()
-
-    def measure(self, case: Case, plan: Plan, number: int) -> CaseResult:
-        """Take a case through one round."""
-        self.begin(case, plan, number)
-        assert self._trial
-        value = statistics.median(collect(self._trial, self._number))
-        return replace(self.end(thorough=True), value=value, samples=(value,))
+            if trial.timed:
+                warm_allocator()
 
     def profile(self, case: Case, plan: Plan) -> bytes:
         """Return cProfile's record of one batch."""
@@ -99,6 +100,23 @@ class Server:
         self.abandon()
         profile.create_stats()
         return marshal.dumps(profile.stats)
+
+    def trace(self, case: Case, plan: Plan, scope: Scope) -> Trace:
+        """Trace the imports, a setup, and as many calls as may meet a rare path."""
+        self._tracer = self._tracer or Tracer(scope)
+        gc.enable()
+
+        def run() -> None:
+            self._trial = trial = self._suite.load(case, plan, self._device)
+            trial.set_up()
+            deadline = time.perf_counter() + _TRACED_SECONDS
+            for _ in range(CALLS if case.timed else 1):
+                trial.batch(1)
+                if time.perf_counter() > deadline:
+                    break
+            self.abandon()
+
+        return self._tracer.trace(run, case.name)
 
 
 def serve(connection: Connection, suite: Suite) -> None:

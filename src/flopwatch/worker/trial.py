@@ -1,17 +1,26 @@
-"""The sampling loop."""
+"""One case in one process: its warm-up, and its batches."""
 
 import math
 import statistics
 import time
-from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol
 
 from flopwatch.core.records import CaseResult
+from flopwatch.stats.cost import CALLS, Batch
+from flopwatch.worker.addresses import lower_on_stack
+from flopwatch.worker.delay import with_delay
+
+_LONG = 0.1  # seconds
 
 
 @dataclass(frozen=True)
 class Pace:
-    """asv's timing attributes. A `number` of 0 means as many calls as fill `sample_time`."""
+    """asv's timing attributes. A `number` of 0 means as many calls as fill `sample_time`.
+
+    Beyond `max_repeat` batches, a sample goes on until it has `calls`.
+    """
 
     number: int = 1
     sample_time: float = 0.0
@@ -19,6 +28,16 @@ class Pace:
     min_repeat: int = 1
     max_repeat: int = 1
     max_time: float = math.inf
+    calls: int = 0
+    warms_up: bool = True
+
+    def repeating(self, repeat: Any, usual: tuple[int, int, float]) -> "Pace":
+        """Take in asv's `repeat`, for which 0 means the `usual` least, most and seconds."""
+        if repeat and isinstance(repeat, int | float):
+            repeat = repeat, repeat, 0.0
+        least, most, longest = repeat or usual
+        calls = 0 if repeat else CALLS
+        return replace(self, min_repeat=least, max_repeat=most, max_time=longest, calls=calls)
 
 
 class Trial(Protocol):
@@ -26,6 +45,9 @@ class Trial(Protocol):
 
     pace: Pace
     timed: bool
+
+    verified: object
+    """What tells a right output, once the case has passed its whole check. Before, it is None."""
 
     def set_up(self) -> None: ...
 
@@ -44,13 +66,6 @@ class Trial(Protocol):
     def tear_down(self) -> None: ...
 
 
-@runtime_checkable
-class Probed(Protocol):
-    """A trial whose check has costly parts, which need to run only once for a case."""
-
-    def skip_probes(self) -> None: ...
-
-
 def tracked_value(returned: Any) -> Any:
     """As in asv, a benchmark may return samples that it has taken itself."""
     if isinstance(returned, dict) and returned.keys() >= {"samples", "number"}:
@@ -58,26 +73,30 @@ def tracked_value(returned: Any) -> Any:
     return returned
 
 
-def warm_up(trial: Trial, number: int) -> int:
-    """Run the case until it is warm, and return the calls per batch, unless `number` gives it.
+def warm_up(trial: Trial, number: int) -> tuple[int, list[Batch]]:
+    """Run the case until it is warm. Return the calls per batch, unless `number` gives it.
 
-    A `number` also says that the case has passed its whole check before.
+    A call that is long enough for a sample by itself is not wasted, but returned too.
     """
     pace = trial.pace
-    if not trial.timed:
-        return 1
-    if number and isinstance(trial, Probed):
-        trial.skip_probes()
+    if not (trial.timed and pace.warms_up):
+        return max(1, pace.number), []
     number = number or pace.number
     # The first call compiles kernels and touches pages, so it says nothing of the others.
-    trial.batch(number or 1)
+    first = _elapsed(trial, number or 1)
     deadline = time.perf_counter() + pace.warmup_time
+    long = max(_LONG, pace.sample_time, pace.warmup_time)
+    if not number and first > long:
+        trial.arm()
+        start, batch = time.perf_counter(), take_batch(trial, 1)
+        if time.perf_counter() - start > long:
+            return 1, [batch]
     if not number:
         number = _calibrate(trial)
     while time.perf_counter() < deadline:
         trial.batch(number)
     trial.arm()
-    return number
+    return number, []
 
 
 def _calibrate(trial: Trial) -> int:
@@ -99,13 +118,18 @@ def _elapsed(trial: Trial, number: int) -> float:
     return time.perf_counter() - start
 
 
-def collect(trial: Trial, number: int) -> list[float]:
-    """Take as many batches as the pace asks for."""
+def take_batch(trial: Trial, number: int) -> Batch:
+    return with_delay(partial(lower_on_stack, partial(trial.batch, number)))
+
+
+def take_sample(trial: Trial, number: int, taken: list[Batch]) -> list[Batch]:
+    """Take as many batches as the pace asks for, beside those that are `taken`."""
     pace = trial.pace
-    deadline = time.perf_counter() + pace.max_time
-    values = [trial.batch(number)]
-    while len(values) < pace.max_repeat and (
-        len(values) < pace.min_repeat or time.perf_counter() < deadline
+    deadline = time.perf_counter() + pace.max_time - _LONG * len(taken)
+    most = max(pace.max_repeat, math.ceil(pace.calls / number))
+    batches = taken or [take_batch(trial, number)]
+    while len(batches) < most and (
+        len(batches) < pace.min_repeat or time.perf_counter() < deadline
     ):
-        values.append(trial.batch(number))
-    return values
+        batches.append(take_batch(trial, number))
+    return batches

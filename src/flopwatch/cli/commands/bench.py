@@ -41,7 +41,7 @@ def command(
     selection = Selection(filters or (), device or (), dtype or (), sizes)
     outcome = bench(selection, config, cold=cold, rounds=rounds)
     show(form, bench_report(outcome), bench_json(outcome))
-    if plot and outcome.has("ok"):
+    if plot and any(cell.case.device and cell.result.status == "ok" for cell in outcome.cells):
         write_plot(outcome, plot)
     if outcome.has("failed"):
         raise typer.Exit(1)

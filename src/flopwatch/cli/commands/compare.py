@@ -38,9 +38,11 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Judge whether one commit is slower than another, case by case."""
+    from flopwatch import asv_plugin
     from flopwatch.commands.compare import compare
     from flopwatch.report.compare import show_comparison
 
+    asv_plugin.setup()
     comparison = compare(
         config, base, head, bench or (), threshold=threshold, budget=budget, environment=environment
     )

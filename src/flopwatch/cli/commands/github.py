@@ -53,6 +53,8 @@ def command(
 
         print(printable(comment(report)))
     else:
+        from flopwatch import asv_plugin
         from flopwatch.commands.github.pulls import compare_pull
 
+        asv_plugin.setup()
         raise typer.Exit(compare_pull(config, report, budget))

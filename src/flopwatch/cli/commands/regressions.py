@@ -32,8 +32,10 @@ def command(
     project = project_for(config, results)
     findings = analyse_project(project)
     if confirm:
+        from flopwatch import asv_plugin
         from flopwatch.commands.confirm import confirm_events
 
+        asv_plugin.setup()
         confirm_events(findings, machine)
         findings = analyse_project(project)
     show(form, regressions.blocks(findings), regressions.as_data(findings))

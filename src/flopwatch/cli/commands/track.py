@@ -28,7 +28,9 @@ def command(
 
     The first run on a machine measures HEAD alone.
     """
+    from flopwatch import asv_plugin
     from flopwatch.commands.track import track
 
+    asv_plugin.setup()
     status = track(config, span, bench or (), machine, nightly=nightly, time_limit=time_limit)
     raise typer.Exit(status)

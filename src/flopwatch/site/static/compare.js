@@ -35,7 +35,7 @@ async function compareView(found) {
     load(a.values),
     load(b.values),
   ]);
-  const rows = comparedRows(cases, valuesA, valuesB);
+  const rows = comparedRows(cases, valuesA, valuesB, a.runner === b.runner && a.commit !== b.commit);
 
   // Every choice goes to the address, so that a link keeps its meaning when new results come.
   const chosen = { "a.runner": names[a.runner], a: a.key, "b.runner": names[b.runner], b: b.key };
@@ -71,7 +71,7 @@ async function compareView(found) {
       results,
       shown.length
         ? comparedTable(shown)
-        : h("p.padded.muted", {}, "No case here differs by more than 5% and its spread."),
+        : h("p.padded.muted", {}, "No case here differs by more than 5% and its noise."),
     );
   });
   const count = (/** @type {string} */ outcome) =>
@@ -87,7 +87,7 @@ async function compareView(found) {
         h(
           "p.muted",
           {},
-          "B against A, from stored values. For a verdict that allows for noise, run flopwatch compare.",
+          "B against A. A paired ratio leaves out the machine's drift, so it may differ from that of the two values.",
         ),
       ),
       h(
@@ -125,15 +125,33 @@ async function compareView(found) {
   return { title: "Compare", content };
 }
 
+/** @param {Values} packed @returns {Figures[]} */
+function unpackFigures(packed) {
+  const keys = new Int32Array(bytesOf(packed.keys));
+  const [values, noise] = [new Float64Array(bytesOf(packed.values)), new Float32Array(bytesOf(packed.noise))];
+  const chain = new Int32Array(bytesOf(packed.chain ?? ""));
+  const [level, paired] = [packed.level, packed.paired].map((text) => new Float64Array(bytesOf(text ?? "")));
+  return Array.from(keys, (key, i) => ({
+    key,
+    value: values[i],
+    noise: noise[i],
+    chain: chain[i] ?? NaN,
+    level: level[i],
+    paired: paired[i],
+  }));
+}
+
 /**
+ * The margins come from analysis/margins.py, whose FIGURES says how two of them join.
  * @param {CaseFacts[]} cases
  * @param {Values} valuesA
  * @param {Values} valuesB
+ * @param {boolean} mayLink
  * @returns {Compared[]}
  */
-function comparedRows(cases, valuesA, valuesB) {
+function comparedRows(cases, valuesA, valuesB, mayLink) {
   const [inA, inB] = [valuesA, valuesB].map(
-    (values) => new Map(unpack(values).map((point) => [cases[point.key][0], point])),
+    (values) => new Map(unpackFigures(values).map((point) => [cases[point.key][0], point])),
   );
   const failedInB = new Map(valuesB.failed);
   const failed = new Map(valuesA.failed.map(([name, why]) => [name, `Failed in A. ${why}`]));
@@ -155,15 +173,15 @@ function comparedRows(cases, valuesA, valuesB) {
     if (!b) return { ...row, outcome: a && !failedInB.has(name) ? "only in A" : "failed" };
     if (!a) return { ...row, outcome: "only in B" };
     if (cases[a.key][2] !== cases[b.key][2]) return { ...row, outcome: "benchmark edited" };
-    const ratio = a.value === b.value ? 1 : b.value / a.value;
+    const linked = mayLink && a.chain === b.chain;
+    const stored = a.value === b.value ? 1 : b.value / a.value;
+    const ratio = linked ? Math.exp(b.level - a.level) : stored;
+    const margin = Math.sqrt(linked ? Math.abs(b.paired - a.paired) : a.noise + b.noise);
     const size = Math.abs(Math.log(ratio));
-    const alike = size < Math.log(NOTICEABLE) || (a.low <= b.high && b.low <= a.high);
-    return {
-      ...row,
-      ratio,
-      size,
-      outcome: alike ? "alike" : b.value > a.value === higher ? "better" : "worse",
-    };
+    const rises = linked ? ratio > 1 : b.value > a.value;
+    const alike = size <= Math.max(Math.log(NOTICEABLE), margin);
+    const outcome = alike ? "alike" : rises === higher ? "better" : "worse";
+    return { ...row, ratio, size, outcome, note: row.note || (linked ? "paired" : "") };
   });
   const order = Object.keys(OUTCOME_TONES);
   return rows.sort(

@@ -44,14 +44,18 @@ async function allRows(paged) {
   return paged.rest ? [...paged.rows, ...(await load(paged.rest))] : paged.rows;
 }
 
+/** @param {string} text */
+function bytesOf(text) {
+  return Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer;
+}
+
 /** @param {Packed} packed @returns {Point[]} */
 function unpack(packed) {
-  const bytes = (/** @type {string} */ text) => Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
-  const values = new Float64Array(bytes(packed.values).buffer);
-  const low = new Float32Array(bytes(packed.low).buffer);
-  const high = new Float32Array(bytes(packed.high).buffer);
-  const single = bytes(packed.single);
-  return Array.from(new Int32Array(bytes(packed.keys).buffer), (key, i) => ({
+  const values = new Float64Array(bytesOf(packed.values));
+  const low = new Float32Array(bytesOf(packed.low));
+  const high = new Float32Array(bytesOf(packed.high));
+  const single = new Uint8Array(bytesOf(packed.single));
+  return Array.from(new Int32Array(bytesOf(packed.keys)), (key, i) => ({
     key,
     value: values[i],
     low: low[i],

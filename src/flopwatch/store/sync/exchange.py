@@ -15,7 +15,7 @@ from typing import TypeVar
 from flopwatch.core.files import write_atomically
 from flopwatch.core.git import GitError
 from flopwatch.core.redaction import redactor
-from flopwatch.store.log import log_path
+from flopwatch.store.log import log_path, parts_of
 from flopwatch.store.merge import (
     Lines,
     Unmergeable,
@@ -180,7 +180,10 @@ class Exchange:
         if not (self._ours.get(log) or self._theirs.get(log)) or not travels(log):
             return []
         data = (self._folder.root / log).read_bytes()
-        return Lines.parse(data).tombstones() if b'"removal"' in data else []
+        if b'"removal"' not in data:
+            return []
+        parts = parts_of(self._folder.root / log)
+        return Lines.parse(b"\n".join(map(Path.read_bytes, parts))).tombstones()
 
     def _filtered(self, file_name: str, data: bytes) -> bytes:
         content = json.loads(data.decode("utf-8-sig"))

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 
 from flopwatch.store.listings import MACHINE, VERSIONS, Listing
-from flopwatch.store.result_file import as_result, axes_of, is_per_case, values_of
+from flopwatch.store.result_file import Axes, as_result, is_per_case, split_row, values_of
 from flopwatch.store.stored_json import YEAR_3000, Damaged
 
 Complain = Callable[[str], None]
@@ -44,18 +44,15 @@ def mended_results(content: dict[str, Any], complain: Complain) -> dict[str, Any
     rows = {}
     for name, row in file.results.items():
         try:
-            if not isinstance(row, list):
-                raise Damaged("its row is not a list")
-            cells = _mended_row(name, dict(zip(file.result_columns, row, strict=False)), complain)
+            cells = _mended_row(name, *split_row(file.result_columns, row), complain)
             rows[name] = [cells.get(column) for column in columns]
         except Damaged as error:
             complain(f"left out {name}: {error}")
     return {**content, "result_columns": columns, "results": rows}
 
 
-def _mended_row(name: str, cells: dict[str, Any], complain: Complain) -> dict[str, Any]:
-    axes = axes_of(cells.pop("params", None))
-    values = values_of(cells.pop("result", None), axes)
+def _mended_row(name: str, axes: Axes, given: dict[str, Any], complain: Complain) -> dict[str, Any]:
+    values = values_of(given.pop("result", None), axes)
     for index, value in enumerate(values):
         if value is not None and (
             type(value) not in (int, float) or abs(value) > sys.float_info.max
@@ -63,7 +60,6 @@ def _mended_row(name: str, cells: dict[str, Any], complain: Complain) -> dict[st
             complain(f"left out the value {reprlib.repr(value)} of {name}")
             values[index] = math.nan
 
-    given = {column: cell for column, cell in cells.items() if cell is not None}
     wrong = {column for column, cell in given.items() if not _fits(column, cell, len(values))}
     statistics = {column for column in given if column.startswith("stats_")}
     if wrong & statistics or not _all_or_none(given, statistics):

@@ -8,9 +8,9 @@ from support import suite
 from benchmarks.nchw import QuantizedSubtract
 from flopwatch.core.bundled import bundled
 from flopwatch.core.case import select
-from flopwatch.measure.rounds import measure
-from flopwatch.project.discovery import local_suite
-from flopwatch.worker.plan import Plan
+from flopwatch.measure.loop import Loop
+from flopwatch.project.suite import local_suite
+from flopwatch.worker.plan import QUICK, Plan
 
 
 @pytest.fixture(scope="module")
@@ -19,14 +19,16 @@ def run(tmp_path_factory):
     root.mkdir()
     (root / "__init__.py").touch()
     shutil.copy(suite.__file__, root / "cases.py")
-    launch, cases = local_suite(root)
 
     def run(method, device="Delayed", dtype="float32", size="1001"):
-        (case,) = select(cases, [rf"time_{method}\(.*{device}.*{dtype}"])
-        case = replace(case, params=(*case.params[:2], size))
-        return measure(launch, [case], Plan(), "test").results[0]
+        (case,) = select(found.cases, [rf"time_{method}\(.*{device}.*{dtype}"])
+        side = found.side([case], Plan())
+        loop = Loop(side, [replace(case, params=(*case.params[:2], size))])
+        loop.run("test")
+        return next(iter(loop.results().values()))
 
-    return run
+    with local_suite(root) as found:
+        yield run
 
 
 def test_the_clock_waits_for_the_work(run):
@@ -71,19 +73,20 @@ def test_the_built_in_quantized_inputs_reach_both_clamps():
 
 
 def test_the_built_in_suite_runs_and_is_right():
-    launch, cases = local_suite(bundled("benchmarks"))
-    chosen = select(cases, [r"error", r", (1|10|64|256|\(1, .*)\)$"])
-    plan = Plan({"rounds": 1, "number": 1, "repeat": 1}, ceilings=False)
-    measurement = measure(launch, chosen, plan, "test")
+    with local_suite(bundled("benchmarks")) as found:
+        cases = found.cases
+        chosen = select(cases, [r"error", r", (1|10|64|256|\(1, .*)\)$"])
+        loop = Loop(found.side(chosen, Plan(QUICK)), chosen)
+        loop.run("test")
 
-    results = dict(zip(chosen, measurement.results, strict=True))
+    results = loop.results()
     assert [r for r in results.values() if r.status == "failed"] == []
-    for device in (device for device in measurement.devices if device.available):
+    for device in (device for device in loop.devices.values() if device.available):
         ran = {
             c.benchmark for c, r in results.items() if c.device == device.name and r.status == "ok"
         }
         assert ran == {case.benchmark for case in cases}
-    by_name = {result.name: result for result in measurement.results}
+    by_name = {result.name: result for result in results.values()}
     assert 0 < by_name["elementwise.Arithmetic.track_error('numpy', 'float64', 100)"].value < 2e-16
     gram = by_name["matmul.Gram.time_gram('numpy', 'float32', 256)"]
     assert gram.facts["sanity"] == pytest.approx(1, abs=0.05)

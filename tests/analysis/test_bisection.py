@@ -2,7 +2,7 @@
 
 import pytest
 
-from flopwatch.analysis.bisection import Inquiry, representatives
+from flopwatch.analysis.bisection import Bisection, representatives
 from flopwatch.core.case import Case
 from flopwatch.core.errors import UserError
 from flopwatch.stats.verdicts import CaseVerdict, Comparison
@@ -27,8 +27,8 @@ def ask(stored):
             cases = tuple(verdict(name, base, head, threshold) for name in names)
             return Comparison(base, head, False, "env", threshold, False, cases)
 
-        inquiry = Inquiry(measure, lambda a, b: [str(n) for n in range(int(a) + 1, int(b) + 1)])
-        found = inquiry.answers(representatives(stored.events()[0].shifts), ranges)
+        bisection = Bisection(measure, lambda a, b: [str(n) for n in range(int(a) + 1, int(b) + 1)])
+        found = bisection.answers(representatives(stored.events()[0].shifts), ranges)
         return [(a.cause, a.culprit, [s.series.case.name for s in a.shifts]) for a in found]
 
     return answers

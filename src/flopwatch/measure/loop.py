@@ -1,0 +1,234 @@
+"""The one measuring loop: rounds of fresh processes, on one side or on two."""
+
+import contextlib
+import random
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from flopwatch.core.case import Case
+from flopwatch.core.console import Progress
+from flopwatch.core.records import CaseResult, DeviceInfo
+from flopwatch.measure.page_cache import move_in_memory
+from flopwatch.measure.retries import settle
+from flopwatch.measure.schedule import Schedule
+from flopwatch.measure.side import Clock, OutOfTime, Side, SideWorker, groups_of
+from flopwatch.measure.turns import Effort, Turns, take_apart, take_turns
+from flopwatch.stats.cost import mean_cost, summed_up
+from flopwatch.stats.evidence import Evidence
+from flopwatch.stats.paired import LOOKS, needs_excess
+from flopwatch.stats.verdicts import Judge
+
+_LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
+_CALLS_SHARE = 1 / 24  # of a case's part of the budget, for the calls of one pair
+_PRECISION = 0.75  # of the threshold; a pair has taken turns enough once its error is that small
+_WORTH_A_START = 2  # repeated setups may take this many times as long as the processes' start
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The second side, the cases that it takes too, and the seconds for deciding them.
+
+    `unshared` are the compiled libraries that the sides do not have as one file.
+    """
+
+    base: Side
+    cases: Collection[Case]
+    judge: Judge
+    budget: float
+    unshared: Sequence[Path] = ()
+
+
+class Loop:
+    """First come the rounds that give each case its samples, which no budget bounds.
+
+    Then the cases with a second side get further pairs, until they are decided or time runs out.
+    """
+
+    def __init__(
+        self,
+        head: Side,
+        cases: Sequence[Case],
+        pairing: Pairing | None = None,
+        *,
+        samples: bool = True,
+        on_sample: Callable[[Evidence], None] = lambda _: None,
+    ) -> None:
+        paired = set(pairing.cases if pairing else ())
+        self.evidence = {
+            case: Evidence(
+                case,
+                rounds=head.plan.rounds(case) * samples,
+                needs_pairs=case in paired,
+                alone=head.plan.isolates(case),
+            )
+            for case in cases
+        }
+        self.devices: dict[str, DeviceInfo] = {}
+        self.out_of_time = False
+        self._head = head
+        self._pairing = pairing
+        self._on_sample = on_sample
+        self._clock = Clock()
+        self._effort = Effort(0.0, 0.0)
+        if pairing:
+            share = _CALLS_SHARE * pairing.budget / max(1, len(paired))
+            self._effort = Effort(_PRECISION * pairing.judge.threshold, share)
+        self._first_tries = self._most_first_tries = 0.0
+        self._show: Callable[[Evidence], None] = lambda _: None
+
+    def results(self) -> dict[Case, CaseResult]:
+        """Return what is known of each case that has run."""
+        return {case: result for case, found in self.evidence.items() if (result := found.result())}
+
+    def run(self, title: str) -> None:
+        self._take_samples(title)
+        if self._pairing:
+            self._take_pairs(self._pairing)
+
+    def _take_samples(self, title: str) -> None:
+        self._most_first_tries = float("inf")
+        taken = 0
+        with Progress(title, sum(found.rounds for found in self.evidence.values())) as progress:
+
+            def show(found: Evidence) -> None:
+                nonlocal taken
+                progress.update(taken := taken + 1, found.case.name)
+
+            self._show = show
+            while due := [found for found in self.evidence.values() if found.needs_sample]:
+                self._run_round(due)
+
+    def _take_pairs(self, pairing: Pairing) -> None:
+        start, budget = time.monotonic(), pairing.budget
+        evidence = [self.evidence[case] for case in pairing.cases]
+        # Where there are samples, each case has already been through its own time limit.
+        sampled = any(found.rounds for found in evidence)
+        patience = float("inf") if sampled else max(_LEAST_PATIENCE, budget / 4)
+        self._clock, self._most_first_tries = Clock(start + budget, patience), budget / 8
+        schedule = Schedule(evidence, budget, pairing.judge.threshold)
+        with Progress("Comparing", len(evidence)) as progress:
+            self._show = lambda _: progress.update(len(evidence) - left, f"{left} undecided")
+            try:
+                while due := schedule.next(time.monotonic() - start):
+                    left = sum(found.needs_pairs for found in evidence)
+                    self._check_time()
+                    self._run_round(due)
+            except OutOfTime:
+                self.out_of_time = True
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._clock.deadline:
+            raise OutOfTime
+
+    def _run_round(self, due: list[Evidence]) -> None:
+        self._first_tries = 0.0
+        alone = {found.case: found for found in due if self._is_alone(found)}
+        if shared := groups_of(found.case for found in due if found.case not in alone):
+            self._run_groups(shared)
+        for case, found in alone.items():
+            if not self._must_wait(found):
+                self._run_groups([[case]])
+
+    def _is_alone(self, found: Evidence) -> bool:
+        """A stored value that is not a time may depend on anything that a process has done."""
+        return found.alone or (found.needs_sample and not (found.case.timed or found.case.device))
+
+    def _must_wait(self, found: Evidence) -> bool:
+        """In a long suite, first tries must leave time for the quick cases to be decided."""
+        return not found.seconds and self._first_tries > self._most_first_tries
+
+    def _run_groups(self, groups: list[list[Case]]) -> None:
+        """Start each group's processes. They start side by side, while nothing is timed."""
+        start = time.monotonic()
+        seed = random.randrange(1, 2**32)
+        paired = [any(self.evidence[case].needs_pairs for case in group) for group in groups]
+        if self._pairing and any(paired):
+            move_in_memory(self._pairing.unshared)
+        with contextlib.ExitStack() as stack:
+            teams = []
+            for group, is_paired in zip(groups, paired, strict=True):
+                sides = [self._head, *([self._pairing.base] if self._pairing and is_paired else [])]
+                team = {}
+                for index in random.sample(range(len(sides)), len(sides)):
+                    team[index] = SideWorker(sides[index], group, seed, self._clock)
+                    stack.callback(team[index].close)
+                teams.append(team)
+            for worker in (worker for team in teams for worker in team.values()):
+                worker.await_start()
+            share = (time.monotonic() - start) / sum(map(len, groups))
+            for group, team in zip(groups, teams, strict=True):
+                self._note_device(team[0].device)
+                for found in (self.evidence[case] for case in group):
+                    if not self._must_wait(found):
+                        self._take(found, team[1] if found.needs_pairs else None, team[0], share)
+                for worker in team.values():
+                    worker.close()
+
+    def _note_device(self, device: DeviceInfo | None) -> None:
+        if device and (device.name not in self.devices or not self.devices[device.name].available):
+            self.devices[device.name] = device
+
+    def _take(
+        self, found: Evidence, base: SideWorker | None, head: SideWorker, startup: float
+    ) -> None:
+        """`startup` is the case's share of the seconds that the processes took to start."""
+        self._check_time()
+        self._show(found)
+        start = time.monotonic()
+        note, found.note = found.note, "time ran out while it was running"
+        effort = replace(self._effort, sample=found.needs_sample)
+        if not (with_excess := needs_excess(found.pairs)):
+            effort = replace(effort, calls=1)
+        sides = [base, head] if base else [head]
+        turns = self._turns(found, sides, effort, start + _WORTH_A_START * startup)
+        found.note, found.output = note, head.take_output()
+        took = startup + time.monotonic() - start
+        self._first_tries += 0 if found.seconds else took
+        found.seconds += took
+
+        settle(found, base, head, crowded=turns.crowded, patience=self._clock.patience)
+        if all(side.ran for side in sides) and not found.too_long:
+            found.number = max(found.number, turns.number)  # only now, as it shortens the check
+            if base:
+                self._add_pair(found, turns, base, head, with_excess=with_excess)
+        if effort.sample and head.outcome and head.ran:
+            value = mean_cost(turns.samples[head])
+            found.samples.append(replace(head.outcome, value=value, samples=(value,)))
+            if base and base.ran:
+                found.base_samples.append(mean_cost(turns.samples[base]))
+        if effort.sample or (found.stopped and found.rounds):
+            self._on_sample(found)
+
+    def _turns(
+        self, found: Evidence, sides: list[SideWorker], effort: Effort, until: float
+    ) -> Turns:
+        """A device case that is slow to decide is set up again and again, up to `until`.
+
+        Where a setup's arrays land can move the time by a tenth, and another setup costs far less
+        than other processes. A plain case is set up for each batch anyway.
+        """
+        case = found.case
+        # The first pair may have found its batch while a driver was still compiling.
+        again = case.device and len(found.pairs) == 1 and not found.rounds
+        take = take_apart if found.apart and len(sides) > 1 else take_turns
+        turns = take(case, sides, 0 if again else found.number, effort)
+        stubborn = case.device and case.timed and len(found.pairs) >= LOOKS[0] and len(sides) > 1
+        while stubborn and time.monotonic() < until and all(side.ran for side in sides):
+            more = take(case, sides, turns.number, replace(effort, sample=False))
+            for side in sides:
+                turns.in_turn[side] += more.in_turn[side]
+        return turns
+
+    def _add_pair(
+        self, found: Evidence, turns: Turns, base: SideWorker, head: SideWorker, with_excess: bool
+    ) -> None:
+        assert self._pairing
+        pair = summed_up(turns.in_turn[base], turns.in_turn[head])
+        if found.case.timed and min(pair.usual) <= 0:
+            found.note = "its timer read zero; give it a longer sample_time"
+            found.needs_pairs = False
+        else:
+            found.pairs.append(pair if with_excess else pair._replace(excess=None))
+            found.needs_pairs = not self._pairing.judge.is_done(found)

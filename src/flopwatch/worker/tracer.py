@@ -1,0 +1,131 @@
+"""Learn which of the project's functions and files a case uses. Nothing is timed meanwhile."""
+
+import inspect
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import CodeType, FrameType
+from typing import Any
+
+# What another process runs cannot be seen from here.
+_OTHER_PROCESS = {
+    "subprocess.Popen",
+    "os.exec",
+    "os.fork",
+    "os.posix_spawn",
+    "os.spawn",
+    "os.system",
+}
+_POOLS = re.compile(r"/(multiprocessing|loky)/|/concurrent/futures/process")
+_POOL_CALLS = {"start", "submit", "put", "_check_running"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`project` are the paths under `root` that hold the commit's files."""
+
+    root: str
+    project: tuple[str, ...]
+    suite: str
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Files are named from the environment's folder. A function is `file:qualified.name`.
+
+    `names` are those that its code and the benchmark's mention. An `opaque` case may use anything.
+    """
+
+    functions: frozenset[str] = frozenset()
+    modules: frozenset[str] = frozenset()
+    files: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()
+    opaque: bool = False
+
+
+_Use = tuple[str, CodeType | None]
+"""A file, and the code in it that ran. Code objects of different files may be equal."""
+
+
+class Tracer:
+    """What ran once and was then kept, at import or in a cache, counts for every later case."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._prefixes = (*scope.project, scope.suite)
+        self._codes: dict[int, CodeType] = {}
+        self._opened: set[str] = set()
+        self._spawned = False
+        self._known: set[_Use] = set()
+        self._lasting: set[_Use] = set()
+        sys.addaudithook(self._on_event)
+        threading.settrace(self._on_call)
+
+    def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
+        self._codes[id(frame.f_code)] = frame.f_code
+
+    def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(args[0], str | bytes | os.PathLike):
+            self._opened.add(os.path.abspath(os.fsdecode(args[0])))  # noqa: PTH100
+        elif event in _OTHER_PROCESS:
+            self._spawned = True
+
+    def _watch(self, run: Callable[[], object]) -> set[_Use]:
+        self._codes, self._opened = {}, set()
+        sys.settrace(self._on_call)
+        try:
+            run()
+        finally:
+            sys.settrace(None)
+            codes = (c for c in list(self._codes.values()) if self._is_ours(c.co_filename))
+            self._spawned |= any(
+                code.co_name in _POOL_CALLS and _POOLS.search(code.co_filename)
+                for code in list(self._codes.values())
+            )
+            data = (n for n in list(self._opened) if not n.endswith((".py", ".pyc")))
+            used: set[_Use] = {(code.co_filename, code) for code in codes}
+            used |= {(name, None) for name in data if self._is_ours(name)}
+            # If it fails half-way, what it has imported or cached serves the next case.
+            self._lasting |= used - self._known
+        return used
+
+    def _is_ours(self, path: str) -> bool:
+        return path.startswith(self._prefixes)
+
+    def trace(self, run: Callable[[], object], case: str) -> Trace:
+        """`run` sets a case up and calls it. Its parameters may name what it looks up."""
+        before, self._spawned = set(self._lasting), False
+        used = first = self._watch(run)
+        if not first <= self._known:
+            used = self._watch(run)
+            self._known |= first | used
+            self._lasting = before | (first - used)
+        return self._described(used | self._lasting, set(re.findall(r"\w+", case)))
+
+    def _described(self, used: set[_Use], names: set[str]) -> Trace:
+        functions, modules, files = set[str](), set[str](), set[str]()
+        for path, each in used:
+            ours = path.startswith(self._scope.project)
+            name = path.removeprefix(self._scope.root)
+            if each is None:
+                files |= {name} if ours else set()
+            elif not each.co_flags & inspect.CO_OPTIMIZED:  # the body of a module or a class
+                modules |= {name} if ours else set()
+            else:
+                names.update(
+                    each.co_names, [each.co_name] * ours, (c for c in each.co_consts if _is_name(c))
+                )
+                outer = getattr(each, "co_qualname", "").partition(".<locals>")[0]
+                at_import = outer.endswith(">") and (path, each) in self._lasting
+                functions |= {f"{name}:{outer}"} if ours and not at_import else set()
+        opaque = self._spawned or not hasattr(CodeType, "co_qualname")
+        return Trace(
+            frozenset(functions), frozenset(modules), frozenset(files), frozenset(names), opaque
+        )
+
+
+def _is_name(constant: object) -> bool:
+    return isinstance(constant, str) and constant.isidentifier()

@@ -1,0 +1,142 @@
+"""Which cases a change touches, with real traces of a small package."""
+
+import pickle
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from flopwatch.project.changes import Changes
+
+FILES = {
+    "pkg/__init__.py": "from ._version import __version__\nfrom .ops import *",
+    "pkg/_version.py": "__version__ = '1'",
+    "pkg/sizes.py": "BLOCK = 4\nWIDE = 2 * BLOCK",
+    "pkg/kernel.cl": "one",
+    "pkg/native.so": "one",
+    "pkg/shapes.py": """
+        class Point:
+            __slots__ = ("x",)
+            def move(self):
+                self.x = 1
+    """,
+    "pkg/tuning.py": """
+        _known = {}
+        def search():
+            return 8
+        def tuned():
+            return _known.get(0) or _known.setdefault(0, search())
+    """,
+    "pkg/choice.py": "from .tuning import search as pick\nif not False:\n    SIDE = 1",
+    "pkg/jitted.py": """
+        def jit(function):
+            return int
+        def inlined():
+            return 1
+        @jit
+        def outer():
+            return inlined()
+        def both():
+            return 2
+        fast = jit(both)
+    """,
+    "pkg/ops.py": """
+        import pathlib
+        from .sizes import WIDE as LANES
+        def add(a: int):
+            "Add one."
+            return a + 1  # nothing more
+        def wide():
+            return LANES
+        def source():
+            return (pathlib.Path(__file__).parent / "kernel.cl").read_text()
+        class Unused:
+            def get(self):
+                return 5
+    """,
+}
+SUITE = """
+    import subprocess
+    def add(): import pkg; pkg.add(1)
+    def wide(): import pkg; pkg.wide()
+    def move(): from pkg import shapes; shapes.Point().move()
+    def compiled(): from pkg import jitted; jitted.outer()
+    def interpreted(): from pkg import jitted; jitted.both()
+    def fast(): from pkg import jitted; jitted.fast()
+    def pick(): from pkg import choice; getattr(choice, "kcip"[::-1])()
+    def child(): subprocess.run(["true"])
+    def source(): import pkg; pkg.source()
+    def tuned(): from pkg import tuning; tuning.tuned()
+    def tuned_again(): tuned()
+"""
+TRACING = """
+import pickle, sys
+from flopwatch.worker.tracer import Scope, Tracer
+root = sys.argv[1]
+sys.path[:0] = [f"{root}/site", f"{root}/suite"]
+import cases
+tracer = Tracer(Scope(f"{root}/", (f"{root}/site/",), f"{root}/suite/"))
+functions = {name: each for name, each in vars(cases).items() if callable(each)}
+pickle.dump({name: tracer.trace(each, name) for name, each in functions.items()}, sys.stdout.buffer)
+"""
+LATER = "pick source tuned tuned_again"  # what an import ran counts for these too
+EVERY = "add wide move compiled interpreted fast pick source tuned tuned_again"
+
+
+def install(folder, files):
+    for name, text in files.items():
+        for path in (folder / "site" / name, folder / "checkout" / name):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(textwrap.dedent(text))
+
+
+@pytest.fixture(scope="module")
+def traced(tmp_path_factory):
+    old = tmp_path_factory.mktemp("old")
+    install(old, FILES)
+    (old / "suite").mkdir()
+    (old / "suite/cases.py").write_text(textwrap.dedent(SUITE))
+    return old, pickle.loads(subprocess.check_output([sys.executable, "-c", TRACING, old]))
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "expected"),
+    [
+        ("pkg/ops.py", "Add one.", "Adds.", None),
+        ("pkg/ops.py", "# nothing more", "", None),
+        ("pkg/ops.py", "a: int", "a: float", None),
+        ("pkg/_version.py", "1", "2", None),
+        ("README.md", "", "words", None),
+        ("tests/test_ops.py", "", "x = 1", None),
+        ("pkg/ops.py", "return 5", "return 6", ""),
+        ("pkg/ops.py", "a + 1", "a + 2", "add"),
+        ("pkg/shapes.py", '("x",)', '("x", "y")', "move"),
+        ("pkg/sizes.py", "= 4", "= 8", "wide"),
+        ("pkg/jitted.py", "return 1", "return 2", "compiled"),
+        ("pkg/kernel.cl", "one", "two", "source"),
+        ("pkg/tuning.py", "return 8", "return 9", "pick tuned tuned_again"),
+        ("pkg/jitted.py", "return 2", "return 3", "compiled interpreted fast " + LATER),
+        ("pkg/choice.py", "search as", "tuned as", "pick"),
+        ("pkg/jitted.py", "@jit", "", "compiled interpreted fast " + LATER),
+        ("pkg/sizes.py", "= 4", "= int(4)", EVERY),
+        (".cargo/config.toml", "", "opt-level = 1", EVERY),
+        ("pkg/sizes.py", "BLOCK = 4", "BLOCK = 4; print()", EVERY),
+        ("pkg/native.so", "one", "two", EVERY),
+        ("pkg/ops.py", "a + 1", "a +", EVERY),
+    ],
+)
+def test_a_change_touches_the_cases_that_meet_it(traced, tmp_path, name, before, after, expected):
+    old, traces = traced
+    install(tmp_path, FILES | {name: FILES.get(name, "").replace(before, after)})
+    installed = [f"site/{each}" for each in FILES]
+    committed = [name] * ("_version" not in name)
+    changes = Changes(old, tmp_path, installed, "checkout", committed)
+    assert bool(changes) == (expected is not None)
+    if changes:
+        assert changes.touched(traces, [old / "suite/cases.py"]) == {*expected.split(), "child"}
+
+
+def test_a_binary_that_differs_with_no_change_in_its_sources_is_the_same(traced, tmp_path):
+    install(tmp_path, FILES | {"pkg/native.so": "built later"})
+    assert not Changes(traced[0], tmp_path, ["site/pkg/native.so"], "checkout", ["README.md"])
