@@ -1,87 +1,86 @@
 """`asv run` and `asv compare` with the plugin, beside stock asv on a plain twin of the cases."""
 
 import argparse
-import itertools
 import re
 import statistics
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
-from evaluation.workspace import CPU_DEVICES, Workspace
+from evaluation.workspace import CPU_DEVICES, Workspace, neighbour
 from flopwatch.core.console import notice
 from flopwatch.report.document import Format, Table, show
 
-
-@dataclass(frozen=True)
-class Peer:
-    config: str
-    flags: tuple[str, ...] = ()
+_CASES_PER_DEVICE = 30
 
 
-PEERS = {
-    "flopwatch": Peer("asv"),
-    "forkserver": Peer("twin", ("--launch-method", "forkserver")),
-    "stock": Peer("spawn"),
-}
+def arithmetic_under_1_ms(devices: Sequence[str], operation: str = r"\w+") -> str:
+    return rf"Arithmetic.time_{operation}\('({'|'.join(devices)})', 'float(32|64)', 10{{1,5}}\)"
 
 
-def arithmetic_under_1_ms(devices: Sequence[str]) -> str:
-    return rf"Arithmetic.time_\w+\('({'|'.join(devices)})', 'float(32|64)', 10{{1,5}}\)"
-
-
-def flags(workspace: Workspace, peer: Peer, base: str, head: str) -> list[str]:
-    """Return `asv compare`'s mark for each case that both commits have a time for."""
-    table = workspace.run("asv", "compare", base, head, f"--config={peer.config}.conf.json").output
+def flagged(space: Workspace, base: str, head: str, wanted: Sequence[str]) -> str:
+    """Count the marks of `asv compare`, among the cases that both commits have a time for."""
+    table = space.run("asv", "compare", base, head).output
     rows = ([cell.strip() for cell in line.split("|")] for line in table.splitlines())
-    return [row[1] for row in rows if len(row) > 5 and re.fullmatch(r"~?[\d.]+", row[4])]
+    marks = [row[1] for row in rows if len(row) > 5 and re.fullmatch(r"~?[\d.]+", row[4])]
+    return f"{sum(mark in wanted for mark in marks)} of {len(marks)}"
 
 
-def share(marks: Sequence[str], wanted: Sequence[str]) -> str:
-    count = sum(mark in wanted for mark in marks)
-    return f"{count / len(marks):.1%} ({count} of {len(marks)})"
+def times(space: Workspace, devices: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Stock asv takes so long that it gets one of the three operations."""
+    space.configure("twin", plugins=[], benchmark_dir="evaluation/twin")
+    space.install(commit := space.commit())
+    cases = _CASES_PER_DEVICE * len(devices)
+
+    def seconds(*flags: str, operation: str = r"\w+", released: bool = False) -> float:
+        space.forget()
+        args = "run", f"{commit}^!", "-b", arithmetic_under_1_ms(devices, operation), *flags
+        return space.run("asv", *args, released=released).seconds
+
+    ours = statistics.median(seconds() for _ in range(5)) / cases
+    yield "Time per case", f"{ours:.3f} s"
+    stock = "--config=twin.conf.json"
+    for name, each in (
+        ("the last release", seconds(released=True) / cases),
+        ("stock asv", 3 * seconds(stock, operation="add") / cases),
+        (
+            "its fork server",
+            3 * seconds(stock, "--launch-method=forkserver", operation="add") / cases,
+        ),
+    ):
+        yield f"Against {name}", f"{each:.3f} s, {each / ours:.1f}x"
+
+
+def verdicts(space: Workspace, devices: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each commit has a run of its own, with a busy neighbour for every other one."""
+    space.forget()
+    steps = [
+        ("", space.repeat_operations(10)),
+        ("Flagged, identical code", space.commit()),
+        ("Flagged, edited and as fast", space.repeat_operations(10, copy=1)),
+        ("Flagged, 30% slower, busy", space.repeat_operations(13)),
+        ("Flagged, 30% slower, quiet", space.repeat_operations(17)),
+    ]
+    for index, (title, commit) in enumerate(steps):
+        with neighbour(index % 2 == 1):
+            done = space.run("asv", "run", f"{commit}^!", "-b", arithmetic_under_1_ms(devices))
+        if title:
+            marks = ["+"] if "slower" in title else ["+", "-"]
+            found = flagged(space, steps[index - 1][1], commit, marks)
+            yield title, f"{found}, in {done.seconds:.0f} s"
 
 
 def main() -> None:
+    parts = {"times": times, "verdicts": verdicts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", action="append", help="default: the four that need no GPU")
-    parser.add_argument("--peer", action="append", choices=PEERS, help="default: all")
-    parser.add_argument("--identical", type=int, default=3, help="identical commits to measure")
+    parser.add_argument("--only", choices=parts)
     args = parser.parse_args()
-    peers = {name: PEERS[name] for name in args.peer or PEERS}
-    selection = arithmetic_under_1_ms(args.device or CPU_DEVICES)
-
-    workspace = Workspace.of_this_project("asv_run")
-    for name in ("twin", "spawn"):
-        workspace.configure(name, plugins=[], benchmark_dir="evaluation/twin")
-    same = [workspace.commit() for _ in range(args.identical)]
-    planted = [workspace.repeat_operations(calls) for calls in (10, 13)]
-    seconds: dict[str, list[float]] = {name: [] for name in peers}
-    for commit in same + planted:
-        workspace.install(commit)
-        for name, peer in peers.items():
-            # A new process for each case takes so long that it gets one commit, for its time.
-            if name == "stock" and commit != same[0]:
-                continue
-            config = f"--config={peer.config}.conf.json"
-            done = workspace.run("asv", "run", f"{commit}^!", "-b", selection, config, *peer.flags)
-            notice(f"{name}: {commit[:8]} in {done.seconds:.0f} s")
-            if commit in same:
-                seconds[name].append(done.seconds)
-
+    space = Workspace.of_this_project("asv_run")
     rows = []
-    for name, peer in peers.items():
-        cases = len(flags(workspace, peer, same[0], same[0]))
-        seconds[name] = [statistics.median(seconds[name]) / cases]
-        ratio = seconds[name][0] / next(iter(seconds.values()))[0]
-        row = [name, str(cases), f"{seconds[name][0]:.3f} s", f"{ratio:.1f}x", "", ""]
-        if name != "stock":
-            pairs = itertools.combinations(same, 2)
-            row[4] = share([m for pair in pairs for m in flags(workspace, peer, *pair)], ["+", "-"])
-            row[5] = share(flags(workspace, peer, *planted), ["+"])
-        rows.append(row)
-    header = ["", "cases", "time per case", "ratio", "flagged, identical", "flagged, 30% slower"]
-    rows.append(["target", "100", "", "10x and 2x", "at most 1%", "at least 90%"])
-    show(Format.TEXT, [Table(header, rows, right=range(1, 6))], None)
+    for name in [args.only] if args.only else parts:
+        for row in parts[name](space, args.device or CPU_DEVICES):
+            notice(": ".join(row))
+            rows.append(row)
+    show(Format.TEXT, [Table(("measure", "measured"), rows)], None)
 
 
 if __name__ == "__main__":

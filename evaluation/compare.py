@@ -1,21 +1,18 @@
 """`flopwatch compare` beside `asv continuous`, both with their defaults."""
 
 import argparse
-import contextlib
 import json
 import random
 import re
 import statistics
-import subprocess
-import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from evaluation.asv_run import arithmetic_under_1_ms
-from evaluation.workspace import CPU_DEVICES, ROOT, Workspace
+from evaluation.workspace import CPU_DEVICES, ROOT, Workspace, neighbour
 from flopwatch.core.console import notice
 from flopwatch.report.document import Format, Table, show
 
@@ -36,7 +33,6 @@ version = "1"
 only-include = ["subject.py"]
 """
 DOUBT = "inconclusive, and may be slower"
-NEIGHBOUR = "import numpy as np\na = np.ones(1 << 22)\nwhile True: a += 1; sum(range(100_000))"
 
 
 @dataclass
@@ -87,6 +83,11 @@ def flopwatch(space: Workspace, *args: str) -> tuple[dict[str, str], float]:
     return {c["name"]: DOUBT if c["may_be_slower"] else c["verdict"] for c in cases}, done.seconds
 
 
+def released(space: Workspace, *args: str) -> tuple[dict[str, str], float]:
+    done = space.run("flopwatch", "compare", *args, "--format=json", statuses=(0, 1), released=True)
+    return {c["name"]: c["verdict"] for c in json.loads(done.output)["cases"]}, done.seconds
+
+
 def continuous(space: Workspace, *args: str) -> tuple[dict[str, str], float]:
     done = space.run("asv", "continuous", *args, statuses=(0, 1))
     rows = re.findall(r"^\| ([+-]) .*\| (\S.*?) *\|$", done.output, flags=re.MULTILINE)
@@ -120,37 +121,34 @@ def plant(space: Workspace, seed: int, planted: bool) -> tuple[str, str, dict[st
     return commits[0], commits[1], {f"cases.Work.time_it({n!r})": head[n] - 100 for n in names}
 
 
-@contextlib.contextmanager
-def neighbour(busy: bool) -> Iterator[None]:
-    with subprocess.Popen([sys.executable, "-c", NEIGHBOUR if busy else ""]) as process:
-        try:
-            yield
-        finally:
-            process.kill()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=400)
     parser.add_argument("--planted", type=int, default=5, help="runs with planted changes")
     parser.add_argument("--identical", type=int, default=20, help="runs on identical code")
+    parser.add_argument("--busy", type=int, default=10, help="of those, with a busy neighbour")
     parser.add_argument("--peer", type=int, default=2, help="runs of each kind for asv continuous")
     parser.add_argument("--builtin", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--released", action="store_true", help="as a further peer")
     args = parser.parse_args()
     scores: dict[tuple[str, str], Score] = defaultdict(Score)
 
+    tools = {"flopwatch": flopwatch, "asv continuous": continuous}
+    tools |= {"the last release": released} if args.released else {}
+
     def both(kind: str, space: Workspace, changes: Mapping[str, int], *words: str) -> None:
-        for tool, run in (("flopwatch", flopwatch), ("asv continuous", continuous)):
+        for tool, run in tools.items():
             if run is flopwatch or len(scores[kind, "flopwatch"].seconds) <= args.peer:
                 verdicts, seconds = run(space, *words)
                 scores[kind, tool].add(verdicts, changes, seconds)
                 notice(f"{kind}, {tool}: {scores[kind, tool].cells()} after {seconds:.0f} s")
 
-    kinds = ["planted"] * args.planted + ["identical", "identical, busy"] * (args.identical // 2)
+    kinds = ["planted"] * args.planted + ["identical"] * (args.identical - args.busy)
+    kinds += ["identical, busy"] * args.busy
     if kinds:
         space = plain_workspace()
         base, head, _ = plant(space, 0, planted=False)
-        for run in (flopwatch, continuous):  # make the environments
+        for run in tools.values():  # make the environments
             run(space, base, head, "-b", "calls-0")
         for seed, kind in enumerate(kinds, args.seed):
             base, head, changes = plant(space, seed, kind == "planted")

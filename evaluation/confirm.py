@@ -51,7 +51,7 @@ def _trial(space: Workspace, cause: str, percent: int) -> list[str]:
         return f"code, commit {place} of {_RANGE}" if cause == "code" else cause
 
     events = json.loads(done.output)["events"]
-    found = [described(e["cause"], e["after"]) for e in events if e["confirmed"]]
+    found = [described(e["cause"], e["after"]) for e in events if "Measured" in e["evidence"]]
     return [described(cause, commits[1]), "; ".join(found) or "nothing", f"{done.seconds:.0f} s"]
 
 

@@ -1,6 +1,7 @@
 """flopwatch on an NVIDIA GPU: right results, times beside two peers, TF32 and false alarms."""
 
 import ast
+import contextlib
 import importlib
 import statistics
 import subprocess
@@ -20,9 +21,12 @@ from flopwatch.core.records import CaseResult
 from flopwatch.core.units import change, seconds
 from flopwatch.devices import open_device
 from flopwatch.devices.base import Call, Device
+from flopwatch.measure.connection import probe
 from flopwatch.measure.lock import machine_lock
-from flopwatch.measure.rounds import measure, probe
-from flopwatch.project.discovery import local_suite
+from flopwatch.measure.loop import Loop
+from flopwatch.measure.process import Launch
+from flopwatch.measure.side import Side
+from flopwatch.project.suite import local_suite
 from flopwatch.report.devices import devices_report
 from flopwatch.report.document import Block, Heading, Table, as_text
 from flopwatch.worker.plan import Plan
@@ -74,10 +78,19 @@ def _verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
+def measure(launch: Launch, cases: Sequence[Case], plan: Plan) -> list[CaseResult]:
+    loop = Loop(Side(launch, plan), cases)
+    with machine_lock():
+        loop.run("Measuring")
+    return list(loop.results().values())
+
+
 class Evaluation:
     def __init__(self, rounds: int = 3) -> None:
-        self._launch, self._suite = local_suite(bundled("benchmarks"))
-        self._plan = Plan({"rounds": rounds}, ceilings=False)
+        self._stack = contextlib.ExitStack()
+        suite = self._stack.enter_context(local_suite(bundled("benchmarks")))
+        self._suite, self._plan = suite.cases, Plan({"rounds": rounds})
+        self._launch = suite.side([], self._plan).launch
 
     def gpus(self) -> tuple[list[str], list[Block]]:
         """Return the devices that are on a GPU, and the machine's description."""
@@ -88,7 +101,7 @@ class Evaluation:
         """Run cases for one round, with further variables in the workers."""
         launch = replace(self._launch, env={**self._launch.env, **variables})
         plan = replace(self._plan, attributes={"rounds": 1})
-        return measure(launch, choose(self._suite, selection), plan, "checking").results
+        return measure(launch, choose(self._suite, selection), plan)
 
     def correctness(self, devices: Sequence[str], filters: Sequence[str] = ()) -> Iterator[Block]:
         rows, failures = [], []
@@ -123,7 +136,7 @@ class Evaluation:
         """The peers read CUDA events, so the target is on our device time."""
         cases = [c for each in timed for c in choose(self._suite, replace(each, devices=[name]))]
         plan = replace(self._plan, cold=peer.cold)
-        results = measure(self._launch, cases, plan, f"beside {peer.name}").results
+        results = measure(self._launch, cases, plan)
         device, rows = open_device(name), []
         for case, ours in zip(cases, results, strict=True):
             if ours.value is None or ours.device_seconds is None:

@@ -1,30 +1,37 @@
 """The default suite: its time and memory, and its numbers beside other stopwatches."""
 
 import argparse
+import contextlib
 import random
 import re
 import statistics
 import threading
 import timeit
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 import psutil
 
 from benchmarks.elementwise import Arithmetic
 from benchmarks.matmul import Matmul
 from evaluation.workspace import Workspace
+from flopwatch import DeviceBenchmark
 from flopwatch.core import units
 from flopwatch.core.bundled import bundled
-from flopwatch.core.case import select
-from flopwatch.core.console import Progress
+from flopwatch.core.case import Case, select
+from flopwatch.core.console import notice
+from flopwatch.core.records import CaseResult
 from flopwatch.devices import open_device
-from flopwatch.measure.rounds import Rounds, measure
-from flopwatch.project.discovery import local_suite
+from flopwatch.measure.loop import Loop
+from flopwatch.project.suite import Suite, local_suite
 from flopwatch.report.document import Format, Table, show
+from flopwatch.store import log
+from flopwatch.store.entries import Run
 from flopwatch.worker.plan import Plan
 
-Row = tuple[str, str, str]
+Row = tuple[str, str]
 ALONE = 24
 
 
@@ -49,31 +56,67 @@ def peak_memory(action: Callable[[], object]) -> int:
 
 def whole_suite() -> Iterator[Row]:
     space = Workspace.of_this_project("suite")
-    space.install(space.commit())
-    seconds = []
-    memory = peak_memory(lambda: seconds.append(space.run("asv", "run").seconds))
-    yield "The default suite in asv run", "under 300 s", f"{seconds[0]:.0f} s"
-    yield "Its memory, all processes", "under 4 GB", units.metric(memory, "B")
+    space.install(first := space.commit())
+
+    def run(commit: str, *, released: bool = False) -> tuple[float, str]:
+        seconds = []
+        args = "asv", "run", f"{commit}^!"
+        memory = peak_memory(lambda: seconds.append(space.run(*args, released=released).seconds))
+        return seconds[0], f"{seconds[0]:.0f} s, {units.metric(memory, 'B')}"
+
+    def touched(commit: str) -> str:
+        (path,) = space.path.glob(f".asv/results-asv/*/{commit[:8]}-*.jsonl")
+        entry = log.read(path).entries[-1]
+        assert isinstance(entry, Run)
+        verdicts = Counter(case.change.verdict for case in entry.cases if case.change)
+        return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+
+    yield "The last release", run(first, released=True)[1]
+    space.forget()
+    alone, text = run(first)
+    yield "With no partner", text
+    for title, edit in (("A commit to axpby", _edit_axpby), ("A commit to all", _edit_all)):
+        edit(space.path / "src/flopwatch_ops")
+        seconds, text = run(commit := space.commit())
+        yield title, f"{text}, {seconds / alone:.2f}x; {touched(commit)}"
+
+
+def _edit_axpby(package: Path) -> None:
+    """Add a statement that does nothing to each library's `axpby`."""
+    for path in package.rglob("*.py"):
+        pattern = r"(?s)(def axpby\(.*?:\n)"
+        path.write_text(re.sub(pattern, r"\1    assert True\n", path.read_text()))
+
+
+def _edit_all(package: Path) -> None:
+    with (package / "__init__.py").open("a") as file:
+        file.write("str()\n")
+
+
+def measure(suite: Suite, cases: Sequence[Case], rounds: int) -> dict[Case, CaseResult]:
+    loop = Loop(suite.side(cases, Plan({"rounds": rounds})), cases)
+    loop.run("Measuring")
+    return loop.results()
 
 
 def alone_and_together() -> Iterator[Row]:
     """The rounds of the suite and of the lone cases alternate, since the machine drifts."""
-    launch, cases = local_suite(bundled("benchmarks"))
-    suite = Rounds(launch, cases, Plan())
-    with Progress("The suite", suite.total) as progress:
-        suite.run_round(progress)
-        timed = [c for c in cases if c.timed and (found := suite.result(c)) and found.value]
-        lone = {c: Rounds(launch, [c], Plan()) for c in random.Random(1).sample(timed, ALONE)}
-        for _ in range(suite.total):
-            for rounds in (*lone.values(), suite):
-                rounds.run_round(progress)
-    gaps = []
-    for case, rounds in lone.items():
-        alone, together = rounds.result(case), suite.result(case)
-        assert alone and alone.value and together and together.value
-        gaps.append(abs(alone.value / together.value - 1))
-    median = f"{statistics.median(gaps):.1%}"
-    yield f"A case alone against in the suite, median of {ALONE}", "under 5%", median
+    with local_suite(bundled("benchmarks")) as suite:
+        together = [measure(suite, suite.cases, 1)]
+        timed = [case for case, result in together[0].items() if case.timed and result.value]
+        lone = random.Random(1).sample(timed, ALONE)
+        alone = []
+        for _ in range(DeviceBenchmark.rounds):
+            alone.append({case: measure(suite, [case], 1)[case] for case in lone})
+            together += (
+                [measure(suite, suite.cases, 1)] if len(together) < DeviceBenchmark.rounds else []
+            )
+
+    def value(rounds: Sequence[Mapping[Case, CaseResult]], case: Case) -> float:
+        return statistics.median(each[case].value or 0 for each in rounds)
+
+    gap = statistics.median(abs(value(alone, case) / value(together, case) - 1) for case in lone)
+    yield f"A case alone against in the suite, median of {ALONE}", f"{gap:.1%}"
 
 
 def other_stopwatches() -> Iterator[Row]:
@@ -81,7 +124,8 @@ def other_stopwatches() -> Iterator[Row]:
     import torch
     from torch.utils import benchmark
 
-    launch, cases = local_suite(bundled("benchmarks"))
+    stack = contextlib.ExitStack()
+    suite = stack.enter_context(local_suite(bundled("benchmarks")))
     for device in ("numpy", "torch-cpu"):
         for kind, operation, size in (
             *((Arithmetic, "add", size) for size in (10, 10**4, 10**6)),
@@ -103,14 +147,13 @@ def other_stopwatches() -> Iterator[Row]:
                 return statistics.median(plain.repeat(9, number)) / number
 
             peer = partial(theirs, f"call{params}", scope, device)
-            chosen = select(cases, [re.escape(f"time_{operation}{params}")])
+            chosen = select(suite.cases, [re.escape(f"time_{operation}{params}")])
             before = peer()
-            ours = measure(launch, chosen, Plan(ceilings=False), "flopwatch").results[0].value
+            ours = measure(suite, chosen, DeviceBenchmark.rounds)[chosen[0]].value
             assert ours
             other = (before + peer()) / 2
             yield (
                 f"{operation}{params} against {'timeit' if device == 'numpy' else 'torch'}",
-                "within 10% or 100 ns",
                 f"{units.seconds(ours)} and {units.seconds(other)}, {units.change(ours / other)}",
             )
 
@@ -120,8 +163,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only
-    rows = [row for name, part in parts.items() if only in (None, name) for row in part()]
-    show(Format.TEXT, [Table(("measure", "target", "measured"), rows)], None)
+    rows = []
+    for row in (row for name, part in parts.items() if only in (None, name) for row in part()):
+        notice(": ".join(row))
+        rows.append(row)
+    show(Format.TEXT, [Table(("measure", "measured"), rows)], None)
 
 
 if __name__ == "__main__":

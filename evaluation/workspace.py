@@ -1,21 +1,27 @@
 """A scratch copy of this project in a git repository of its own, for the evaluations to run on."""
 
+import contextlib
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from flopwatch.core.git import git
+from flopwatch.core.git import git, git_bytes
 
 ROOT = Path(__file__).resolve().parents[1]
 SCRATCH = ROOT / ".asv/evaluation"
+RELEASED = "fd69fc7"
 CPU_DEVICES = ("numpy", "torch-cpu", "opencl", "vulkan")
 
+_NEIGHBOUR = "import numpy as np\na = np.ones(1 << 22)\nwhile True: a += 1; sum(range(100_000))"
 _AUTHOR = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -101,17 +107,44 @@ class Workspace:
             env={**os.environ, "HOME": str(SCRATCH), **_HOME_FOLDERS, **(marks or {})},
         )
 
-    def run(self, program: str, *args: str, statuses: tuple[int, ...] = (0,)) -> Done:
+    def run(
+        self, program: str, *args: str, statuses: tuple[int, ...] = (0,), released: bool = False
+    ) -> Done:
+        """With `released`, the program is that of the last release."""
+        marks = {"PYTHONPATH": str(_released_source())} if released else {}
         start = time.perf_counter()
-        process = self.start(program, *args)
+        process = self.start(program, *args, marks=marks)
         output, errors = process.communicate()
         if process.returncode not in statuses:
             raise SystemExit(f"{program} {' '.join(args)} failed:\n{output}{errors}")
         return Done(time.perf_counter() - start, output)
 
+    def forget(self, name: str = "asv") -> None:
+        """Remove the results, so that the next commit has no partner."""
+        shutil.rmtree(self.path / f".asv/results-{name}", ignore_errors=True)
+
     def install(self, commit: str) -> None:
         """Build and install a commit, so that a run's time leaves that out."""
         self.run("asv", "run", f"{commit}^!", "-b", "just-discover")
+
+
+def _released_source() -> Path:
+    if not (folder := SCRATCH / RELEASED).exists():
+        with tarfile.open(
+            fileobj=io.BytesIO(git_bytes(ROOT, "archive", RELEASED, "src"))
+        ) as archive:
+            archive.extractall(folder, filter="data")
+    return folder / "src"
+
+
+@contextlib.contextmanager
+def neighbour(busy: bool) -> Iterator[None]:
+    """Keep one core and the memory busy."""
+    with subprocess.Popen([sys.executable, "-c", _NEIGHBOUR if busy else ""]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
 
 
 # asv's machine file goes into the scratch folder, and pip keeps its settings and its cache.
