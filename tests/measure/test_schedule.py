@@ -10,11 +10,12 @@ from flopwatch.stats.cost import Pair
 from flopwatch.stats.evidence import Evidence
 
 
-def play(costs, changes, budget):
-    """Return each case's found, and how many cases each pair took."""
+def play(costs, changes, budget, evidence=None):
+    """Return each case's found, and how many cases each pair took. `evidence` gets overtime."""
     noise = random.Random(0)
-    evidence = [Evidence(Case(f"m.time_{i}", ())) for i in range(len(costs))]
-    schedule, spent, sizes = Schedule(evidence, budget, 0.02), 0.0, []
+    overtime = evidence is not None
+    evidence = evidence or [Evidence(Case(f"m.time_{i}", ())) for i in range(len(costs))]
+    schedule, spent, sizes = Schedule(evidence, budget, 0.02, only_changed=overtime), 0.0, []
     while spent < budget and (due := schedule.next(spent)):
         sizes.append(len(due))
         spent += 1
@@ -43,3 +44,12 @@ def test_with_time_enough_every_pair_takes_all_that_is_undecided():
 def test_a_slow_case_does_not_keep_quick_ones_undecided():
     evidence, _ = play([60] + [0.02] * 9, {}, budget=300)
     assert not any(found.needs_pairs for found in evidence[1:])
+
+
+def test_overtime_goes_to_what_looks_changed_and_ends_when_that_is_decided():
+    costs, changes = [0.1] * 100, dict.fromkeys(range(30), 1.07)
+    evidence, _ = play(costs, changes, budget=90)
+    assert sum(found.needs_pairs for found in evidence[:30]) > 10
+    _, sizes = play(costs, changes, budget=270, evidence=evidence)
+    assert not any(found.needs_pairs for found in evidence[:30])
+    assert max(sizes) <= 33 and len(sizes) + sum(sizes) / 10 < 90

@@ -36,6 +36,7 @@ from flopwatch.store.recorder import Recorder
 from flopwatch.worker.plan import QUICK, Plan
 
 _PARTNER_TRIES = 3
+_OVERTIME = 3  # times the extra time
 
 
 @dataclass(frozen=True)
@@ -233,6 +234,7 @@ class Runner:
             Judge(THRESHOLD, len(paired), settings.better),
             settings.extra_time,
             share_libraries(base.folder, head.folder),
+            _OVERTIME * settings.extra_time,
         )
         return pairing, untouched
 

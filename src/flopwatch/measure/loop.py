@@ -17,12 +17,13 @@ from flopwatch.measure.side import Clock, OutOfTime, Side, SideWorker, groups_of
 from flopwatch.measure.turns import Effort, Turns, take_apart, take_turns
 from flopwatch.stats.cost import mean_cost, summed_up
 from flopwatch.stats.evidence import Evidence
-from flopwatch.stats.paired import LOOKS, needs_excess
+from flopwatch.stats.paired import LOOKS, leaning, needs_excess
 from flopwatch.stats.verdicts import Judge
 
 _LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
 _CALLS_SHARE = 1 / 24  # of a case's part of the budget, for the calls of one pair
 _PRECISION = 0.75  # of the threshold; a pair has taken turns enough once its error is that small
+_ROUGH = 1 / 6  # of the change so far; a large one needs more pairs rather than precise ones
 _WORTH_A_START = 2  # repeated setups may take this many times as long as the processes' start
 
 
@@ -30,7 +31,8 @@ _WORTH_A_START = 2  # repeated setups may take this many times as long as the pr
 class Pairing:
     """The second side, the cases that it takes too, and the seconds for deciding them.
 
-    `unshared` are the compiled libraries that the sides do not have as one file.
+    `unshared` are the compiled libraries that the sides do not have as one file. `overtime` is
+    further seconds, only for the cases that look changed when the budget is spent.
     """
 
     base: Side
@@ -38,6 +40,7 @@ class Pairing:
     judge: Judge
     budget: float
     unshared: Sequence[Path] = ()
+    overtime: float = 0.0
 
 
 class Loop:
@@ -84,8 +87,10 @@ class Loop:
 
     def run(self, title: str) -> None:
         self._take_samples(title)
-        if self._pairing:
-            self._take_pairs(self._pairing)
+        if pairing := self._pairing:
+            self._take_pairs(pairing, pairing.budget)
+            if self.out_of_time and pairing.overtime:
+                self._take_pairs(pairing, pairing.overtime, only_changed=True)
 
     def _take_samples(self, title: str) -> None:
         self._most_first_tries = float("inf")
@@ -100,14 +105,14 @@ class Loop:
             while due := [found for found in self.evidence.values() if found.needs_sample]:
                 self._run_round(due)
 
-    def _take_pairs(self, pairing: Pairing) -> None:
-        start, budget = time.monotonic(), pairing.budget
+    def _take_pairs(self, pairing: Pairing, budget: float, *, only_changed: bool = False) -> None:
+        start = time.monotonic()
         evidence = [self.evidence[case] for case in pairing.cases]
         # Where there are samples, each case has already been through its own time limit.
         sampled = any(found.rounds for found in evidence)
         patience = float("inf") if sampled else max(_LEAST_PATIENCE, budget / 4)
         self._clock, self._most_first_tries = Clock(start + budget, patience), budget / 8
-        schedule = Schedule(evidence, budget, pairing.judge.threshold)
+        schedule = Schedule(evidence, budget, pairing.judge.threshold, only_changed=only_changed)
         with Progress("Comparing", len(evidence)) as progress:
             self._show = lambda _: progress.update(len(evidence) - left, f"{left} undecided")
             try:
@@ -179,6 +184,10 @@ class Loop:
         start = time.monotonic()
         note, found.note = found.note, "time ran out while it was running"
         effort = replace(self._effort, sample=found.needs_sample)
+        if found.pairs:
+            effort = replace(
+                effort, precision=max(effort.precision, _ROUGH * leaning(found.ratios))
+            )
         if not (with_excess := needs_excess(found.pairs)):
             effort = replace(effort, calls=1)
         sides = [base, head] if base else [head]

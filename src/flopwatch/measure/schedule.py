@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 
 from flopwatch.stats.evidence import Evidence
-from flopwatch.stats.paired import leaning
+from flopwatch.stats.paired import leaning, looks_changed
 
 _USUAL_PAIRS = 12  # what most cases take to be decided
 _SUSPECTS_SHARE = 1 / 40  # of the budget, for one pair
@@ -15,10 +15,18 @@ _SUSPECTS_SHARE = 1 / 40  # of the budget, for one pair
 class Schedule:
     """If the budget cannot decide every case, a third of it goes to those that look changed."""
 
-    def __init__(self, evidence: Sequence[Evidence], budget: float, threshold: float) -> None:
+    def __init__(
+        self,
+        evidence: Sequence[Evidence],
+        budget: float,
+        threshold: float,
+        *,
+        only_changed: bool = False,
+    ) -> None:
         self._evidence = evidence
         self._budget = budget
         self._threshold = threshold
+        self._only_changed = only_changed
         self._spent = self._on_suspects = 0.0
         self._following = False
 
@@ -27,6 +35,8 @@ class Schedule:
         self._on_suspects += (spent - self._spent) * self._following
         self._spent = spent
         waiting = [found for found in self._evidence if found.needs_pairs]
+        if self._only_changed:
+            waiting = [found for found in waiting if looks_changed(found.ratios, self._threshold)]
         untried = [found for found in waiting if not found.seconds]
         needed = _USUAL_PAIRS * sum(found.seconds_a_pair for found in waiting)
         pressed = untried or spent + needed > self._budget

@@ -91,6 +91,11 @@ def leaning(ratios: Sequence[float]) -> float:
     return max(0.0, kept[0], -kept[-1])
 
 
+def looks_changed(ratios: Sequence[float], threshold: float) -> bool:
+    """Say whether the estimate is a standard error beyond the threshold. It is no verdict."""
+    return bool(ratios) and abs((found := estimate(ratios)).centre) - found.error > threshold
+
+
 def estimate(ratios: Sequence[float]) -> Estimate:
     """Return the trimmed mean, which outliers do not move, with Tukey and McLaughlin's error."""
     values, count = np.array(ratios), len(ratios)
