@@ -36,7 +36,7 @@ class Repo:
             repo=".",
             branches=["HEAD"],
             plugins=[".flopwatch.asv_plugin"],
-            flopwatch={"requirements": "pins.txt"},
+            flopwatch={"requirements": "pins.txt", "extra_time": 6},
             environment_type="virtualenv",
             build_command=[],
             uninstall_command=[],
