@@ -59,6 +59,14 @@ def test_the_default_build_copes_with_a_dependency_and_with_older_commits(repo):
     assert repo.entries(packaged)[0].libraries["numpy"] == np.__version__
 
 
+def test_a_failed_build_is_reported_by_its_cause(repo):
+    repo.configure(build_command=["python -c \"print('Looking'); exit('ERROR: too old')\""])
+    commits = repo.first, repo.commit()
+    lines = repo.asv("run", "ALL", "--quick", status=1).splitlines()
+    reports = [line for line in lines if "Cannot build" in line]
+    assert reports == [f"·· Cannot build {c[:8]}: ERROR: too old" for c in commits[::-1]]
+
+
 def test_a_suite_with_bad_params_fails_there_alone(repo):
     shutil.copy(repo.path / "benchmarks/arrays.py", repo.path / "benchmarks/bad.py")
     path = repo.path / "benchmarks/bad.py"

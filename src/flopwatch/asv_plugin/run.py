@@ -51,13 +51,15 @@ class _Command:
     def measure(self, runner: Runner, commit: str, env: Any, **how: Any) -> Measured:
         if commit:
             log.info(f"For {self.conf.project} commit {self.repo.get_decorated_hash(commit, 8)}:")
-        with log.indent():
+        with contextlib.ExitStack() as stack:
+            stack.callback(setattr, log, "_indent", log._indent)  # an error leaves asv's indented
+            stack.enter_context(log.indent())
             log.info(f"Benchmarking {env.name}")
             log.flush()
             try:
                 measured = runner.measure(commit, env, **how)
             except BuildError as error:
-                log.warning(f"Cannot build {commit[:8]}: {str(error).splitlines()[0]}".rstrip(":"))
+                log.warning(f"Cannot build {commit[:8]}: {error.gist}".rstrip(":"))
                 raise
             output.show(measured, show_stderr=self.flags.get("show_stderr", False))
             if count := self.flags.get("durations"):

@@ -139,7 +139,7 @@ def _summary(runs: Sequence[Run], errors: Mapping[str, BuildError | UserError]) 
     for commit, error in errors.items():
         if isinstance(error, BuildError):
             again = " It will be tried again." if error.retry else ""
-            blocks.append(f"{commit[:8]} could not be built.{again} {_gist(str(error))}")
+            blocks.append(f"{commit[:8]} could not be built.{again} {error.gist}")
         else:
             blocks.append(f"{commit[:8]} could not be measured: {error}")
     for run in runs:
@@ -157,8 +157,3 @@ def _summary(runs: Sequence[Run], errors: Mapping[str, BuildError | UserError]) 
     if missing := {device.name: device.reason or "" for device in devices if not device.available}:
         blocks.append(Table(("missing device", "reason"), list(missing.items())))
     return blocks
-
-
-def _gist(reason: str) -> str:
-    lines = reason.splitlines()
-    return next((line.strip() for line in lines if "error" in line.lower()), lines[0])

@@ -39,6 +39,12 @@ class BuildError(util.ProcessError):  # type: ignore[misc]
     def __str__(self) -> str:
         return str(self.stdout)
 
+    @property
+    def gist(self) -> str:
+        """The line that names the cause."""
+        lines = str(self).splitlines()
+        return next((line.strip() for line in lines if "error" in line.lower()), lines[0])
+
 
 def adopt(env: Any, conf: Any) -> None:
     """Give an environment our default commands, and tell its processes where things are."""
