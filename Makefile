@@ -20,8 +20,6 @@ test: .venv/full
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	@sh scripts/lint.sh
-	@# The tests start thousands of processes, which may not be allowed to keep their bytecode.
-	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses 2
 
 test-gpu: .venv/gpu

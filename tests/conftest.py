@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,11 @@ def private_machine(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
         # Tests run side by side, so no ceiling would count.
         patch.setenv("FLOPWATCH_IGNORE_LOAD", "1")
+        # Thousands of processes start, so compile each module once, and only if it is imported.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("PIP_COMPILE", "false")
+        # A background job ignores SIGINT, and the commands under test would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         patch.delenv("FLOPWATCH_MACHINE", raising=False)
         patch.delenv("FLOPWATCH_LARGE", raising=False)
         for role in ("AUTHOR", "COMMITTER"):
