@@ -71,6 +71,9 @@ def whole_suite() -> Iterator[Row]:
         verdicts = Counter(case.change.verdict for case in entry.cases if case.change)
         return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
 
+    for released in (False, True):  # each finds the ceilings, which later runs keep
+        space.run("asv", "run", f"{first}^!", "-b", r"Matmul.time.* 64\)", released=released)
+        space.forget()
     yield "The last release", run(first, released=True)[1]
     space.forget()
     alone, text = run(first)

@@ -3,7 +3,10 @@
 import math
 import random
 
+import pytest
+
 from flopwatch.core.case import Case
+from flopwatch.core.records import CaseResult
 from flopwatch.measure.schedule import Schedule
 from flopwatch.stats import paired
 from flopwatch.stats.cost import Pair
@@ -54,3 +57,19 @@ def test_overtime_goes_to_what_looks_changed_and_ends_when_that_is_decided():
     _, sizes = play(costs, changes, budget=270, evidence=evidence)
     assert not any(found.needs_pairs for found in evidence[:30])
     assert max(sizes) <= 33 and len(sizes) + sum(sizes) / 10 < 90
+
+
+@pytest.mark.parametrize(
+    ("values", "seconds", "rounds", "spared"),
+    [
+        ((1.0, 1.04), 4.0, 3, True),
+        ((1.0, 1.2), 4.0, 3, False),
+        ((1.0, 1.0), 0.02, 3, False),
+        ((1.0, 1.0), 4.0, 5, False),
+        ((1.0,), 4.0, 3, False),
+    ],
+)
+def test_a_costly_case_is_spared_a_third_round_if_two_agree(values, seconds, rounds, spared):
+    samples = [CaseResult("a", "ok", samples=(value,)) for value in values]
+    found = Evidence(Case("a"), rounds, samples=samples, seconds=seconds)
+    assert found.can_spare_last_sample is spared

@@ -1,6 +1,5 @@
 """The base class of a benchmark that runs on devices."""
 
-import math
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from flopwatch.arrays import HostArray, Shape, aligned, aligned_empty
+from flopwatch.benchmark.inputs import Draws
 from flopwatch.benchmark.operands import Output
 from flopwatch.benchmark.reference import Accuracy, poison
 from flopwatch.benchmark.result_check import Expected, ResultCheck
@@ -65,6 +65,7 @@ class DeviceBenchmark:
     """The name of the method that is being timed, without `time_`."""
     rng: np.random.Generator = _UNSET
     """Seeded, so every process and commit gets the same inputs."""
+    _draws = Draws()
 
     def __init_subclass__(cls) -> None:
         if "version" in vars(cls):
@@ -95,27 +96,8 @@ class DeviceBenchmark:
         """Return a host array: floats with mean 0 and variance 1, or integers of full range."""
         array = aligned_empty(shape, self.dtype)
         self._result_check.add_host_array(array)
-        if self.dtype.kind in "biu":
-            limits = None if self.dtype.kind == "b" else np.iinfo(self.dtype)
-            low, high = (limits.min, limits.max) if limits else (0, 1)
-            array[...] = self.rng.integers(low, high, shape, self.dtype, endpoint=True)
-        elif self.dtype.kind == "c":
-            self._draw(array.reshape(-1).view(array.real.dtype), normal)
-            array *= math.sqrt(0.5)
-        else:
-            self._draw(array, normal)
+        self._draws.fill(array, self.rng, normal=normal)
         return array
-
-    def _draw(self, array: HostArray, normal: bool) -> None:
-        draw = array if array.itemsize in (4, 8) else np.empty(array.shape, np.float32)
-        if normal:
-            self.rng.standard_normal(dtype=draw.dtype, out=draw)
-        else:
-            self.rng.random(dtype=draw.dtype, out=draw)
-            draw -= 0.5
-            draw *= math.sqrt(12)
-        if draw is not array:
-            array[...] = draw
 
     def upload(self, host: HostArray) -> Any:
         """Return an input, or scratch, on the device, in its library's own type."""

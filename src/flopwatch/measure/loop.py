@@ -205,6 +205,9 @@ class Loop:
         if effort.sample and head.outcome and head.ran:
             value = mean_cost(turns.samples[head])
             found.samples.append(replace(head.outcome, value=value, samples=(value,)))
+            if found.can_spare_last_sample and "rounds" not in self._head.plan.attributes:
+                found.rounds -= 1
+                self._show(found)
             if base and base.ran:
                 found.base_samples.append(mean_cost(turns.samples[base]))
         if effort.sample or (found.stopped and found.rounds):

@@ -7,6 +7,9 @@ from flopwatch.core.case import Case
 from flopwatch.core.records import CaseResult, Status
 from flopwatch.stats.cost import Pair, log_ratio
 
+_COSTLY = 0.05  # seconds for a round
+_ALIKE = 1.05
+
 
 @dataclass(eq=False)
 class Evidence:
@@ -39,6 +42,14 @@ class Evidence:
     @property
     def needs_sample(self) -> bool:
         return len(self.samples) < self.rounds and not self.stopped
+
+    @property
+    def can_spare_last_sample(self) -> bool:
+        """The median of three lies between any two, so two that agree leave little to learn."""
+        if (len(self.samples), self.rounds) != (2, 3) or self.seconds < 2 * _COSTLY:
+            return False
+        low, high = sorted(part.samples[0] for part in self.samples)
+        return high <= _ALIKE * low
 
     @property
     def ratios(self) -> list[float]:

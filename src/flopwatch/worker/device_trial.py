@@ -22,6 +22,7 @@ from flopwatch.worker.plan import Plan
 from flopwatch.worker.trial import Pace, tracked_value
 
 _GPU_WARMUP = 0.01  # seconds; an idle GPU has lowered its clocks
+_CLOCKED_ONCE = 0.02  # seconds; the device's clock takes a further call, and is steady for these
 _COLD_PACE = Pace(number=1, min_repeat=1, max_repeat=9, max_time=0.2)
 
 
@@ -124,12 +125,13 @@ class DeviceTrial:
         benchmark = self._subject.benchmark
         accuracy, output = benchmark._verify(self._call, self._fastest)
         first, self.verified = self.verified is None, benchmark._result_check.verified
+        clocked = thorough and (first or self._fastest < _CLOCKED_ONCE)
         return CaseResult(
             self._name,
             "ok",
             number=number,
             facts=benchmark.facts(output) if thorough and first else {},
-            device_seconds=self._device_seconds(number) if thorough else None,
+            device_seconds=self._device_seconds(number) if clocked else None,
             cpu_seconds=statistics.median(self._cpu) if self._cpu else None,
             error=accuracy.error,
             tolerance=accuracy.tolerance,
