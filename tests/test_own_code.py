@@ -33,6 +33,15 @@ def test_a_path_to_the_working_tree_leads_to_the_commit(repo, way):
     assert stored(repo, repo.first, head) == [1, 2]
 
 
+def test_a_side_that_was_just_built_has_the_variables_of_one_that_was_kept(repo):
+    source = "import os\ndef track_size():\n    return len(str(os.environ))\n"
+    repo.write("benchmarks/own.py", source)
+    repo.asv("run", "HEAD^!", "-b", "^own")
+    repo.commit(TURNS=2)
+    done = repo.flopwatch("compare", "HEAD~", "HEAD", "-b", "^own", "--format", "json")
+    assert [case["ratio"] for case in json.loads(done.stdout)["cases"]] == [1]
+
+
 def test_code_that_is_loaded_from_the_working_tree_stops_the_command(repo):
     repo.write(
         "benchmarks/own.py",

@@ -38,6 +38,7 @@ PATCHED = {
 # The same for those that are called behind asv's back.
 CALLED = {
     "asv.environment:Environment._set_installed_commit_hash": "self commit_hash",
+    "asv.environment:Environment._set_build_dirs": "self build_dir cache_dir",
     "asv.build_cache:BuildCache._cleanup_build_cache": "self",
     "asv.build_cache:BuildCache._get_cache_dir": "self commit_hash",
     "asv.commands.run:Run.format_durations": "durations num_durations",

@@ -119,6 +119,11 @@ def install(env: Any, conf: Any, repo: Any, commit: str) -> None:
         stock(env, conf, _Source(repo, env, conf), commit)
     except (util.ProcessError, util.UserError, OSError, ValueError) as error:
         raise _explain(env, error) from None
+    if env.can_install_project():
+        # asv sets these only if it has just built. The variables of a process decide where its
+        # objects lie, so the side that was built last would differ in every pair alike.
+        source = Path(env._build_root, env._repo_subdir)
+        env._set_build_dirs(str(source), env._cache._get_cache_dir(commit)[0])
 
 
 def _distrust_other_checkout(env: Any) -> None:

@@ -26,6 +26,7 @@ def shift_heap() -> None:
     _padding.clear()
     _padding.extend(bytearray(_random.randrange(600, 20_000)) for _ in range(8))
     _padding.extend(map(bytes, _random.randbytes(_random.randrange(100))))
+    _padding.extend(map(float, range(_random.randrange(1000))))  # smaller than any bytes
 
 
 def lower_on_stack(call: Callable[[], float], depth: int | None = None) -> float:
