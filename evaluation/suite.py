@@ -78,7 +78,11 @@ def whole_suite() -> Iterator[Row]:
     space.forget()
     alone, text = run(first)
     yield "With no partner", text
-    for title, edit in (("A commit to axpby", _edit_axpby), ("A commit to all", _edit_all)):
+    for title, edit in (
+        ("A commit to axpby, with no trace yet", _edit_axpby),
+        ("Another", _edit_axpby),
+        ("A commit to all", _edit_all),
+    ):
         edit(space.path / "src/flopwatch_ops")
         seconds, text = run(commit := space.commit())
         yield title, f"{text}, {seconds / alone:.2f}x; {touched(commit)}"

@@ -10,7 +10,7 @@ from flopwatch.arrays import HostArray
 from flopwatch.core.machine import total_memory
 
 _WORTH_KEEPING = 1 << 20  # bytes
-_MOST_KEPT = 512 << 20
+_MOST_KEPT = 320 << 20
 
 
 class Draws:

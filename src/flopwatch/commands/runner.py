@@ -228,13 +228,15 @@ class Runner:
         if not paired:
             return None, untouched
         settings = self._project.settings
+        least, most = settings.extra_seconds
         pairing = Pairing(
             base.suite.side(paired, replace(side.plan, caches={}), listing),
             paired,
             Judge(THRESHOLD, len(paired), settings.better),
-            settings.extra_time,
+            most,
             share_libraries(base.folder, head.folder),
-            _OVERTIME * settings.extra_time,
+            _OVERTIME * most,
+            least,
         )
         return pairing, untouched
 

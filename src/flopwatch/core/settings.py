@@ -26,12 +26,17 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The file of pinned libraries, read from each commit under test."""
     install_timeout: Annotated[float, msgspec.Meta(gt=0)] = 3600.0
     """Seconds for installing the pins. A CUDA build of torch is several gigabytes."""
-    extra_time: Annotated[float, msgspec.Meta(ge=0)] = 60.0
+    extra_time: Annotated[float, msgspec.Meta(ge=0)] | None = None
     """Seconds for the further pairs of a commit's cases that are open after the usual rounds."""
     better: dict[str, Literal["higher", "lower"]] = {}
     """Which way is better, by regular expression on a case's name, where the unit misleads."""
     accepted: tuple[Accepted, ...] = ()
     results_branch: str = "flopwatch-results"
+
+    @property
+    def extra_seconds(self) -> tuple[float, float]:
+        """The least and the most. A change to a few cases then costs little beside the suite."""
+        return (20.0, 60.0) if self.extra_time is None else (self.extra_time, self.extra_time)
 
 
 def parse_settings(value: object) -> Settings:

@@ -1,6 +1,7 @@
 """The one measuring loop: rounds of fresh processes, on one side or on two."""
 
 import contextlib
+import math
 import random
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -32,7 +33,8 @@ class Pairing:
     """The second side, the cases that it takes too, and the seconds for deciding them.
 
     `unshared` are the compiled libraries that the sides do not have as one file. `overtime` is
-    further seconds, only for the cases that look changed when the budget is spent.
+    further seconds, only for the cases that look changed when the budget is spent. With
+    `least`, the budget shrinks to what its cases took for their samples, but not below that.
     """
 
     base: Side
@@ -41,6 +43,7 @@ class Pairing:
     budget: float
     unshared: Sequence[Path] = ()
     overtime: float = 0.0
+    least: float = math.inf
 
 
 class Loop:
@@ -88,7 +91,8 @@ class Loop:
     def run(self, title: str) -> None:
         self._take_samples(title)
         if pairing := self._pairing:
-            self._take_pairs(pairing, pairing.budget)
+            sampling = sum(self.evidence[case].seconds for case in pairing.cases)
+            self._take_pairs(pairing, min(pairing.budget, max(pairing.least, sampling)))
             if self.out_of_time and pairing.overtime:
                 self._take_pairs(pairing, pairing.overtime, only_changed=True)
 

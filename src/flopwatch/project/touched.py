@@ -2,11 +2,13 @@
 
 import contextlib
 import hashlib
+import itertools
 import os
 import pickle
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -97,14 +99,20 @@ def _project_files(installation: Installation) -> Iterator[str]:
 def _traces(side: Side, cases: Sequence[Case], scope: Scope) -> Iterator[tuple[Case, Trace]]:
     """A case that does not run has none. What a `setup_cache` has run is not seen."""
     visible = [case for case in cases if case.benchmark not in side.plan.caches]
-    done = 0
-    with Progress("Tracing", len(visible)) as progress:
-        for group in groups_of(visible):
-            with own_worker(side, group) as worker:
-                for case in group:
-                    progress.update(done := done + 1, case.name)
-                    if trace := worker.first_request("trace", case, scope):
-                        yield case, _interned(trace)
+    done = itertools.count(1)
+
+    def of_group(group: list[Case]) -> list[tuple[Case, Trace]]:
+        found = []
+        with own_worker(side, group) as worker:
+            for case in group:
+                progress.update(next(done), case.name)
+                if trace := worker.first_request("trace", case, scope, sides=2):
+                    found.append((case, _interned(trace)))
+        return found
+
+    # Nothing is timed, so two devices can work at once. The pool does not hold up an interrupt.
+    with Progress("Tracing", len(visible)) as progress, ThreadPool(2) as pool:
+        yield from itertools.chain(*pool.map(of_group, groups_of(visible), chunksize=1))
 
 
 def _interned(trace: Trace) -> Trace:
