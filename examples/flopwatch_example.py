@@ -1,23 +1,22 @@
-"""An example that runs as it is. Make `time_scale` call your own code, or delete this file."""
+"""An example that runs as it is. Put your own functions in its place, or delete this file."""
 
-import numpy as np
+from flopwatch import DeviceBenchmark
 
-from flopwatch import DeviceBenchmark, Work
+IMPLEMENTATIONS = {
+    "plain": lambda x: 2 * x * x * x + 3 * x * x + 4 * x,
+    "horner": lambda x: ((2 * x + 3) * x + 4) * x,
+}
 
 
-class Scale(DeviceBenchmark):
+class Polynomial(DeviceBenchmark):
     version = "1"  # raise it when an edit changes what is measured
-    params = (["numpy"], ["float32", "float64"], [1000, 1_000_000])  # devices, dtypes, sizes
+    params = (["numpy"], ["float32"], [1000, 1_000_000], ["plain", "horner"])
+    param_names = ("device", "dtype", "size", "impl")
+    baseline = {"impl": "plain"}  # the right result, and the time to beat
 
-    def work(self):
-        return Work(flops=self.size, bytes=2 * self.size * self.dtype.itemsize)
+    def setup(self, device, dtype, size, impl):
+        self.function = IMPLEMENTATIONS[impl]
+        self.x = self.array(size)  # seeded, on the device, of the dtype
 
-    def setup(self, device, dtype, size):
-        self.host = self.random(size)
-        self.x, self.out = self.upload(self.host), self.output(size)
-
-    def reference(self):
-        return 3 * self.host.astype(np.float64)
-
-    def time_scale(self, device, dtype, size):
-        np.multiply(self.x, 3, out=self.out)
+    def time_evaluate(self, *params):
+        return self.function(self.x)  # what it returns is waited for, and checked

@@ -6,9 +6,17 @@ from xml.etree import ElementTree
 
 import pytest
 
-from flopwatch.core.case import Case
+from flopwatch.core.case import Case, Choice
 from flopwatch.core.errors import UserError
-from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo, GpuClocks, MachineInfo, Work
+from flopwatch.core.records import (
+    CaseResult,
+    Ceilings,
+    DeviceInfo,
+    GpuClocks,
+    MachineInfo,
+    Speedup,
+    Work,
+)
 from flopwatch.report.bench import bench_json, bench_report
 from flopwatch.report.document import Format, Table, as_markdown, as_text, show
 from flopwatch.report.grid import Cell, Outcome
@@ -144,3 +152,39 @@ def test_a_name_stays_text_in_a_plot(tmp_path):
 def test_nothing_to_plot_is_an_error():
     with pytest.raises(UserError, match="nothing to plot"):
         draw_figure(outcome(MIXED.cells[-1]))
+
+
+def rival(size, impl, seconds, baseline=(Choice(3, 1, "'eager'"),), **result):  # noqa: B008
+    params = "'numpy'", "'float32'", repr(size), repr(impl)
+    names = "device", "dtype", "size", "impl"
+    case = Case(
+        "a.A.time_a", params, "numpy", positions=(0,) * 4, param_names=names, baseline=baseline
+    )
+    return Cell(case, CaseResult(case.name, "ok", value=seconds, **result), NUMPY)
+
+
+def test_implementations_share_one_table_and_one_plot():
+    found = outcome(
+        rival(10, "fused", 1e-6, error=1e-7, speedup=Speedup(2, 1.9, 2.1)),
+        rival(10, "eager", 2e-6, error=0.0),
+        rival((4, 5), "fused", 8e-6, speedup=Speedup(0.5, 0.45, 0.52)),
+        rival((4, 5), "eager", 4e-6, error=0.0),
+    )
+    *_, table, unchecked, _ = bench_report(found)
+    assert table.header == ["", "device", "dtype", "size", "eager", "fused", "speedup"]
+    assert table.rows[:2] == [
+        ["time", "numpy", "float32", "10", "2 µs", "1 µs", "2.00x (1.90 to 2.10)"],
+        ["", "numpy", "float32", "4x5", "4 µs", "8 µs", "0.50x (0.45 to 0.52)"],
+    ]
+    assert unchecked.startswith("Unchecked (numpy float32 4x5 fused)")
+    first = bench_json(found)["cases"][0]
+    assert first["checked"] and first["speedup"] == {"ratio": 2, "low": 1.9, "high": 2.1}
+    (axes,) = draw_figure(found).axes
+    assert list(axes.containers[0][0].get_ydata()) == [2, 0.5]
+    assert axes.get_ylabel() == "speedup over eager"
+
+
+def test_a_further_axis_without_a_baseline_gives_one_table():
+    cells = [rival(10, f"kind {n}", 1e-6, baseline=(), error=0.0) for n in range(23)]
+    tables = [block for block in bench_report(outcome(*cells)) if isinstance(block, Table)]
+    assert len(tables) == 2 and len(tables[1].rows) == 24

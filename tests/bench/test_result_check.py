@@ -1,10 +1,8 @@
 """What `flopwatch bench` accepts as a right result. A method's name says what it deserves."""
 
-import json
-import subprocess
-import sys
-
 import pytest
+from support import benching
+from support.benching import misjudged, reasons
 from support.devices import require_device
 
 COMMON = """
@@ -356,34 +354,7 @@ class Queues(Product):
 
 @pytest.fixture
 def bench(tmp_path):
-    def bench(source):
-        (tmp_path / "benchmarks").mkdir()
-        (tmp_path / "benchmarks/__init__.py").touch()
-        (tmp_path / "benchmarks/cases.py").write_text(COMMON + source)
-        (tmp_path / "asv.conf.json").write_text('{"version": 1, "project": "p", "repo": "."}')
-        main = [sys.executable, "-c", "from flopwatch.cli.main import main; main()"]
-        command = [*main, "bench", "--rounds", "1", "--format", "json"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.stdout, done.stderr
-        return {c["name"].removeprefix("cases."): c for c in json.loads(done.stdout)["cases"]}
-
-    return bench
-
-
-def misjudged(cases):
-    """A bad case must fail by the check's word, and not by a mistake in this file."""
-    return {
-        name: case["reason"]
-        for name, case in cases.items()
-        if case["status"] != ("failed" if "_bad" in name else "ok")
-        or "Error" in (case["reason"] or "")
-    }
-
-
-def reasons(cases, prefix):
-    found = [case["reason"] for name, case in cases.items() if name.startswith(prefix)]
-    assert found
-    return found
+    return lambda source: benching.bench(tmp_path, COMMON + source)
 
 
 def test_wrong_values_fail_and_right_ones_pass(bench):

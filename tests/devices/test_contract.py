@@ -10,7 +10,8 @@ from support.devices import ALL_DEVICES, require_device
 
 from flopwatch.commands.bench import find_devices
 from flopwatch.devices import DEVICES
-from flopwatch.devices.base import BLOCK, DTYPES, busy_seconds
+from flopwatch.devices.base import BLOCK, busy_seconds
+from flopwatch.devices.dtypes import DTYPES
 from flopwatch.worker.cold import cache_clearer
 
 CLOCKED = ("torch-cuda", "cupy", "vulkan", *["opencl"] * (sys.platform != "darwin"))

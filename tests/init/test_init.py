@@ -1,6 +1,7 @@
 import json
 import shutil
 import stat
+from importlib.metadata import version
 from pathlib import Path
 
 import json5
@@ -13,6 +14,7 @@ from flopwatch.commands.init.editing import PLUGIN, with_plugin
 from flopwatch.commands.init.origin import requirement
 from flopwatch.commands.init.run import init
 from flopwatch.core.errors import UserError
+from flopwatch.project.pins import usable_lines
 
 ROOT = Path(__file__).parents[2]
 
@@ -172,3 +174,17 @@ def test_runners_get_flopwatch_from_where_this_copy_came_from(empty):
     empty.git("remote", "add", "origin", "git@example.com:f.git")
     head = empty.git("rev-parse", "HEAD")
     assert line(url=empty.path.as_uri()) == f"flopwatch @ git+https://example.com/f.git@{head}"
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_the_pins_and_the_example_follow_the_project(empty, declared):
+    torch = require_device("torch-cpu").info.libraries["torch"].partition("+")[0]
+    needs = ["Torch>=2", "rich<1", "absent[x]==1.2", "msgspec; os_name == 'posix'"] * declared
+    empty.write("pyproject.toml", f"[project]\nname = 'mine'\ndependencies = {json.dumps(needs)}")
+    empty.write("src/mine/__init__.py", "import torch.nn\n")
+    init(None, builtin=False)
+    pins = usable_lines((empty.path / "benchmarks/requirements.txt").read_text(), None)
+    msgspec = f'msgspec=={version("msgspec")}; os_name == "posix"'
+    theirs = [f"Torch=={torch}", "rich<1", "absent[x]==1.2", msgspec]
+    assert pins == [f"numpy=={version('numpy')}", *(theirs if declared else [f"torch=={torch}"])]
+    assert '"torch-cpu"' in (empty.path / "benchmarks/flopwatch_example.py").read_text()

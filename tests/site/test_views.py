@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from support.history import noisy
 
 from flopwatch.analysis.margins import gaps_between
-from flopwatch.core.records import CaseResult, Ceilings, Change, DeviceInfo
+from flopwatch.core.records import CaseResult, Ceilings, Change, DeviceInfo, Speedup
 from flopwatch.site.build import publish_project
 
 CHART = "#benchmarks?name=ops.time_add"
@@ -241,3 +241,22 @@ def test_compare_gives_the_verdicts_of_asv_compare(visit, stored):
     gaps = gaps_between(stored.read(), stored.commit(8), stored.commit(9))
     shown = {name for (name, _), gap in gaps.items() if gap.stands_out(gap.ratio or 2 - 1e-9)}
     assert {row[0] for row in rows[1:]} == shown == {"time_slower", "time_steady"}
+
+
+def test_speedups_show_by_size_and_over_time(visit, stored):
+    stored.listing({"time_a": {"param_names": ["device", "dtype", "size", "impl"]}})
+    for number in range(3):
+        cases = {}
+        for size in ((2, 8), (64, 8)):
+            name = f"time_a('numpy', 'bfloat16', {size}, '%s')"
+            gain = Speedup(ratio := size[0] / 2 + number, 0.9 * ratio, 1.1 * ratio)
+            cases[name % "<b>fused"] = CaseResult(name % "<b>fused", "ok", value=1, speedup=gain)
+            cases[name % "eager"] = ratio
+        stored.run(number, cases)
+    page = visit(publish_project(stored.project()).parent.as_uri(), "#devices")
+    rows = page.get_by_role("table", name="speedups").locator("tbody tr")
+    expect(rows).to_contain_text(["<b>fused · numpy(2, 8)3x 2.70 to 3.30", "(64, 8)34x"])
+    page.get_by_role("link", name="time_a", exact=True).first.click()
+    expect(page.locator("main")).to_contain_text("34x")
+    page.locator("[data-focus=chart]").press("ArrowLeft")
+    expect(page.locator("main")).to_contain_text("33x")

@@ -1,5 +1,6 @@
 """The arrays of a case, as the result check reads and overwrites them."""
 
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,13 +9,20 @@ import numpy as np
 from flopwatch.arrays import HostArray
 from flopwatch.benchmark.reference import is_poison, poison
 from flopwatch.devices.base import Device
+from flopwatch.devices.dtypes import DType
+
+CHANGED_INPUT = (
+    "wrong result: the operation changed one of its inputs; "
+    "for work in place, define reset() to restore them"
+)
+_MARK = 192  # every float can hold it exactly, down to fp8
 
 
 class Output:
     """An array that the timed call writes: `host` itself, or `array` on the device."""
 
-    def __init__(self, device: Device[Any], host: HostArray, array: Any = None) -> None:
-        self.size = host.size
+    def __init__(self, device: Device[Any], dtype: DType, host: HostArray, array: Any) -> None:
+        self.size, self.dtype = host.size, dtype
         self.read: Callable[[], HostArray]
         self.read = (lambda: host) if array is None else device.reader(array)
         self._device, self._host, self._array = device, host, array
@@ -37,8 +45,7 @@ class Output:
         np.copyto(self._host, self.read())
         flat = self._host.reshape(-1)
         right = flat[at]
-        marks = np.where(right.real > 0, -777, 777) if right.dtype.kind in "fc" else ~right
-        flat[at] = marks
+        flat[at] = marks = unlike(right)
         self._write()
         return marks
 
@@ -93,9 +100,55 @@ class Input:
         self._device.wait()
 
 
+class Operands:
+    """What a setup has made through flopwatch."""
+
+    def __init__(self, device: Device[Any]) -> None:
+        self.device = device
+        self.inputs: list[Input] = []
+        self.outputs: list[Output] = []
+        self.seeded: list[Any] = []
+        """The arrays of `self.array`, which may hold any values."""
+        self._drawn: list[weakref.ref[HostArray]] = []
+
+    def add_upload(self, host: HostArray, array: Any) -> None:
+        if host.size:
+            self.inputs.append(Input(self.device, host, array))
+
+    def add_host_array(self, host: HostArray) -> None:
+        """Watch an array that may never be uploaded, if it outlives the setup."""
+        self._drawn.append(weakref.ref(host))
+
+    def is_drawn(self, host: HostArray) -> bool:
+        return any(ref() is host for ref in self._drawn)
+
+    def seal(self, *, on_device: bool) -> None:
+        uploaded = {id(each.host) for each in self.inputs}
+        for host in (ref() for ref in self._drawn):
+            if host is not None and id(host) not in uploaded:
+                self.add_upload(host, None)
+        self.device.wait()
+        for each in self.inputs:
+            each.seal(on_device=on_device)
+
+    def poison(self) -> None:
+        self.device.wait()
+        for output in self.outputs:
+            output.poison()
+
+    def terms(self, flops: int) -> int:
+        """Guess how many values go into a whole result."""
+        return max([flops // 2, *(each.host.size for each in self.inputs)])
+
+
+def unlike(right: HostArray) -> HostArray:
+    """Return values that differ from the right ones, and from the poison."""
+    return np.where(right.real > 0, -_MARK, _MARK) if right.dtype.kind in "fc" else ~right
+
+
 def fingerprint(array: HostArray) -> tuple[int, bytes]:
     """Tell cheaply whether an array has changed: a sum of all its bits, and a sample in order."""
-    flat = array.ravel()
+    flat = array.ravel() if array.dtype != object else array.ravel().astype(complex)
     bits = flat.view(np.uint8)
     words = bits[: bits.size // 8 * 8].view(np.uint64)
     return int(words.sum()), bits[-8:].tobytes() + flat[:: max(1, flat.size // 256)].tobytes()

@@ -38,6 +38,10 @@ class Accuracy:
     tolerance: float
 
 
+Verified = tuple[object, Accuracy | None]
+"""The fingerprints of a case's inputs and right result, and its accuracy if it is checked."""
+
+
 def poison(array: HostArray) -> HostArray:
     """Fill an array with a value that no operation should leave behind, and return it."""
     array.fill(np.nan if array.dtype.kind in "fc" else _INTEGER_POISON)

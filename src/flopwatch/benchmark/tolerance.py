@@ -6,10 +6,15 @@ from typing import Any
 import numpy as np
 
 from flopwatch.arrays import HostArray
+from flopwatch.devices.dtypes import DType, epsilon
 
 _SAMPLE = 4096
 _LEAST_MASK = 1e3  # by ratios alone, 1 among rounding residues would look like 1e9 among ones
 _MASK_GAP = 100
+# The relative and absolute tolerances of torch.testing.assert_close, by the bits of a fraction.
+_CLOSE = {52: (1e-7, 1e-7), 23: (1.3e-6, 1e-5), 10: (1e-3, 1e-5), 7: (1.6e-2, 1e-5)}
+_MOST_SLACK = 100  # times the mean magnitude; an absolute tolerance would pass a long softmax of 0
+_HALF_SLACK = 4  # 16-bit intermediates are rounded at the size of the largest terms
 
 
 def _sample(values: HostArray) -> HostArray:
@@ -20,11 +25,24 @@ def default_tolerance(dtype: np.dtype[Any], expected: HostArray, terms: int) -> 
     """`terms` is how many values go into an entry. The roundings of their sum are a random walk."""
     if dtype.kind not in "fc":
         return 0.0
-    epsilon = float(np.finfo(dtype).eps)
     if terms <= 1 or _is_selection(dtype, _sample(expected)):
-        return 4 * epsilon
+        return 4 * epsilon(dtype)
     accumulator = float(np.finfo(np.promote_types(dtype, np.float32)).eps)
-    return 4 * max(epsilon, accumulator * math.sqrt(terms))
+    return 4 * max(epsilon(dtype), accumulator * math.sqrt(terms))
+
+
+def close_enough(dtype: DType, expected: HostArray, terms: int) -> tuple[float, float]:
+    """Return the tolerance and the scale for results of a library, whose rounding is unknown."""
+    if not (step := epsilon(dtype)):
+        return 0.0, 0.0
+    scale = magnitudes(expected)[0]
+    if (bits := round(-math.log2(step))) < min(_CLOSE):
+        return step, scale  # fp8: the two may round to neighbours
+    relative, absolute = _CLOSE.get(bits, _CLOSE[52])
+    accumulator = min(step, epsilon(np.dtype(np.float32)))
+    tolerance = max(relative + absolute, 4 * step, 4 * accumulator * math.sqrt(terms))
+    floor = min(_MOST_SLACK * scale or math.inf, absolute / tolerance)
+    return tolerance, max(floor, scale * (_HALF_SLACK if step > accumulator else 1))
 
 
 def _is_selection(dtype: np.dtype[Any], expected: HostArray) -> bool:

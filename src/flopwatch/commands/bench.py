@@ -1,23 +1,29 @@
-"""Time a suite now, on the code installed in this Python, with no repository or history."""
+"""Time a suite now, on the checkout and the libraries of this Python, with no history."""
 
 import ast
+import contextlib
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from importlib import metadata
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from flopwatch.core.bundled import bundled
 from flopwatch.core.case import ERROR_UNIT, Case, select
+from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
 from flopwatch.core.machine import describe_machine
 from flopwatch.core.records import DeviceInfo
+from flopwatch.core.settings import Project, Settings
 from flopwatch.devices import DEVICES
 from flopwatch.measure.calibration import with_ceilings
 from flopwatch.measure.connection import probe
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.loop import Loop
+from flopwatch.measure.speedups import against_baselines, with_speedups
 from flopwatch.project.config import find_config, load_project
 from flopwatch.project.discovery import this_python, worker_launch
 from flopwatch.project.suite import local_suite
@@ -109,17 +115,30 @@ def _no_case(matching: list[Case], selection: Selection) -> UserError:
     )
 
 
+def _sources(project: Project) -> list[Path]:
+    """A checkout cannot stand for a project that must be built."""
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        installed = metadata.files(project.name) or ()
+        if any(file.name.endswith(tuple(EXTENSION_SUFFIXES)) for file in installed):
+            notice(f"{project.name} has compiled modules, so this times its installed copy.")
+            return []
+    roots = dict.fromkeys([project.repo or project.config.parent, project.config.parent])
+    return [path for root in roots for path in (root / "src", root) if path.is_dir()]
+
+
 def bench(selection: Selection, config: Path | None, *, cold: bool, rounds: int) -> Outcome:
     """Measure the project's suite, or the built-in one where there is no project."""
     config = find_config(config)
-    folder = load_project(config).benchmark_dir if config else bundled("benchmarks")
+    project = load_project(config) if config else None
+    folder = project.benchmark_dir if project else bundled("benchmarks")
     plan = Plan({"rounds": rounds}, cold=cold, large=bool(selection.sizes))
-    with local_suite(folder) as suite, machine_lock():
+    with local_suite(folder, _sources(project) if project else ()) as suite, machine_lock():
         cases = choose(suite.cases, selection)
         side = suite.side(cases, plan)
-        loop = Loop(side, cases)
+        extra_time = (project.settings if project else Settings()).extra_seconds[1]
+        loop = Loop(side, cases, against_baselines(side, cases, extra_time))
         loop.run("bench")
-        results = loop.results()
+        results = with_speedups(loop, loop.results())
         devices = {d.name: d for d in with_ceilings(side, loop.devices.values(), results)}
     cells = tuple(Cell(c, results[c], devices[c.device] if c.device else PLAIN) for c in cases)
     return Outcome(describe_machine(), tuple(devices.values()), cells, cold)

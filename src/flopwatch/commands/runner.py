@@ -22,6 +22,7 @@ from flopwatch.measure.calibration import with_ceilings
 from flopwatch.measure.loop import Loop, Pairing
 from flopwatch.measure.page_cache import share_libraries
 from flopwatch.measure.side import Side, profile_of
+from flopwatch.measure.speedups import against_baselines, with_speedups
 from flopwatch.project.building import BuildError
 from flopwatch.project.commits import Lineage, tips_of
 from flopwatch.project.discovery import BrokenSuite, Description
@@ -78,6 +79,7 @@ class Runner:
     ) -> None:
         self._conf, self._repo, self._project = conf, repo, project
         self._options = options
+        self._extra_time = project.settings.extra_seconds[1]
         self._planned = dict.fromkeys(planned)
         self._recorder = Recorder(project.results_dir, machine, saves=options.saves)
         self._scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="flopwatch-")))
@@ -135,9 +137,18 @@ class Runner:
             extras, record_samples=options.record_samples, append_samples=options.append_samples
         )
         with self._recorder.journal(run, extras, saves=bool(label)) as journal:
-            loop = Loop(side, cases, pairing, on_sample=lambda each: journal.add(each.result()))
+            rivalry = (
+                None if options.quick or base else against_baselines(side, cases, self._extra_time)
+            )
+            loop = Loop(
+                side, cases, pairing or rivalry, on_sample=lambda each: journal.add(each.result())
+            )
             loop.run((label or "Measuring")[:9])
             results = loop.results()
+            if rivalry and pairing:
+                results = _with_further_loop(side, results, self._extra_time)
+            elif rivalry:
+                results = with_speedups(loop, results)
             devices = tuple(loop.devices.values())
             if not options.quick:
                 devices = with_ceilings(side, devices, results)
@@ -216,7 +227,7 @@ class Runner:
         side: Side,
         cases: Sequence[Case],
         traced: bool,
-    ) -> tuple[Pairing | None, set[Case]]:
+    ) -> tuple[Pairing[Judge] | None, set[Case]]:
         """Return the pairs to take, and the cases that need none."""
         known = set((listing if base.suite.trouble else base.suite).cases)
         shared = [case for case in cases if case in known]
@@ -241,8 +252,20 @@ class Runner:
         return pairing, untouched
 
 
+def _with_further_loop(
+    side: Side, results: dict[Case, CaseResult], budget: float
+) -> dict[Case, CaseResult]:
+    """The usual rounds had the partner for their second side, so the baselines get theirs now."""
+    good = [case for case, result in results.items() if result.status == "ok"]
+    if not (rivalry := against_baselines(side, good, budget)):
+        return results
+    loop = Loop(side, list(rivalry.cases), rivalry)
+    loop.run("Baselines")
+    return with_speedups(loop, results)
+
+
 def _with_change(
-    result: CaseResult, evidence: Evidence, pairing: Pairing | None, untouched: bool
+    result: CaseResult, evidence: Evidence, pairing: Pairing[Judge] | None, untouched: bool
 ) -> CaseResult:
     if result.status != "ok":
         return result

@@ -3,7 +3,8 @@
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from flopwatch.core.errors import UserError
 
@@ -17,6 +18,22 @@ PARAMS_RULE = "the params of a DeviceBenchmark start with lists of devices, dtyp
 def case_name(benchmark: str, params: Sequence[str]) -> str:
     """Spell a case as asv does, from the `repr` of each parameter."""
     return f"{benchmark}({', '.join(params)})" if params else benchmark
+
+
+def parameter_label(text: str) -> str:
+    """Shorten a parameter's `repr`: a string loses its quotes, and a function all but its name."""
+    named = re.fullmatch(
+        r"'([^'\\]*)'|<(?:built-in )?(?:function|method|class|ufunc) '?([\w.<>]*\w).*", text
+    )
+    return (named[1] or named[2] or text) if named else text
+
+
+class Choice(NamedTuple):
+    """One value of one parameter."""
+
+    axis: int
+    position: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -36,9 +53,22 @@ class Case:
     positions: tuple[int, ...] = field(default=(), compare=False)
     """Where each parameter stands in its list, for one whose `repr` differs between processes."""
 
+    param_names: tuple[str, ...] = field(default=(), compare=False)
+    metric: str | None = None
+    cold: bool = False
+    baseline: tuple[Choice, ...] = field(default=(), compare=False)
+
     @property
     def name(self) -> str:
         return case_name(self.benchmark, self.params)
+
+    @property
+    def baseline_case(self) -> "Case":
+        """The case itself if it is the baseline, or if its benchmark has none."""
+        params, positions = list(self.params), list(self.positions)
+        for axis, position, text in self.baseline:
+            params[axis], positions[axis] = text, position
+        return replace(self, params=tuple(params), positions=tuple(positions))
 
 
 _PRINTED_NAME = re.compile(r"[\w.]+\(.*\)")

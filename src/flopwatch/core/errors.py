@@ -16,5 +16,9 @@ class Crowded(Skip):
     """A case fits on its device, but not on both sides of a comparison at once."""
 
 
+class Mistake(Exception):
+    """A benchmark is written wrongly. The message says how to mend it, in one line."""
+
+
 class WrongResult(Exception):
     """A case ran, but its output or its timing cannot be believed."""

@@ -137,12 +137,22 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Speedup:
+    """The baseline's time over a case's, from pairs, with its 99% interval."""
+
+    ratio: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class CaseResult(_Record):
     """One case's outcome.
 
     `samples` has one number per process and `value` is their median: seconds per call for a
     `time_*` case, and the returned number for any other. `number` is the calls in a batch.
-    `facts` are further figures that the benchmark derives from its output.
+    `facts` are further figures that the benchmark derives from its output. A result that was
+    checked has an `error`.
     """
 
     name: str
@@ -159,3 +169,4 @@ class CaseResult(_Record):
     clocks: GpuClocks | None = None
     facts: dict[str, float] = field(default_factory=dict)
     change: Change | None = None
+    speedup: Speedup | None = None

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar, Generic, TypeVar
 
 from flopwatch.arrays import HostArray
+from flopwatch.core.errors import Skip
 from flopwatch.core.records import DeviceInfo, GpuClocks
 
 Array = TypeVar("Array")
@@ -13,10 +14,6 @@ Call = Callable[[], object]
 Reading = Callable[[], float | None]
 
 BLOCK = 4096
-DTYPES = (
-    *("float16", "float32", "float64", "complex64", "complex128", "bool"),
-    *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
-)
 
 
 def busy_seconds(spans: Iterable[tuple[int, int]], nanoseconds: float = 1.0) -> float | None:
@@ -58,6 +55,14 @@ class Device(ABC, Generic[Array]):
     def wait(self) -> None:
         """Return when all work on the device has finished."""
 
+    def narrowed(self, array: Array, dtype: str) -> Array:
+        """Convert an array to a dtype that NumPy lacks. `write` and `reader` then convert too."""
+        raise Skip(f"flopwatch cannot make {dtype} arrays on {self.info.name}")
+
+    def peak_memory(self, call: Call) -> int:
+        """Make a call, and return the most bytes that it has held at once on this device."""
+        raise Skip(f"{self.info.name} does not tell the peak of its memory")
+
     def follow(self, call: Call) -> None:
         """Make a case's first call. If what it returns names other work, `wait` covers that too."""
         call()
@@ -65,6 +70,10 @@ class Device(ABC, Generic[Array]):
     def hold_unawaited(self, call: Call, seconds: float) -> AbstractContextManager[None]:
         """Delay what `call` starts where `wait` does not look, so that it cannot end in time."""
         return nullcontext()
+
+    @property
+    def has_clock(self) -> bool:
+        return type(self).clock is not Device.clock
 
     def clock(self, call: Call, number: int) -> Reading | None:
         """Start `number` calls under the device's own clock, and do not wait for them.

@@ -8,7 +8,9 @@ from flopwatch.arrays import HostArray, aligned, aligned_empty
 from flopwatch.core.machine import cuda_major
 from flopwatch.core.records import DeviceInfo, GpuClocks
 from flopwatch.devices.array_library import ArrayLibrary
-from flopwatch.devices.base import DTYPES, Call, Reading
+from flopwatch.devices.base import Call, Reading
+from flopwatch.devices.dtypes import DTYPES
+from flopwatch.devices.memory import peak_of
 from flopwatch.devices.nvidia import Monitor, no_cuda_gpu, prepare_cuda
 from flopwatch.devices.opening import load, summary, variables
 
@@ -69,6 +71,17 @@ class Cupy(ArrayLibrary[Any]):
             return float(cuda.get_elapsed_time(start, end)) / 1e3
 
         return seconds
+
+    def peak_memory(self, call: Call) -> int:
+        changes: list[int] = []
+        methods = {
+            "name": "flopwatch",
+            "malloc_postprocess": lambda _, **event: changes.append(event["mem_size"]),
+            "free_postprocess": lambda _, **event: changes.append(-event["mem_size"]),
+        }
+        with type("Counter", (self.module.cuda.MemoryHook,), methods)():
+            call()
+        return peak_of(changes)
 
     def clocks(self) -> GpuClocks | None:
         return self._monitor.clocks()

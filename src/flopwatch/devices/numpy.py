@@ -9,7 +9,9 @@ from flopwatch.arrays import HostArray, aligned
 from flopwatch.core.machine import cpu_model, last_level_caches, total_memory
 from flopwatch.core.records import DeviceInfo
 from flopwatch.devices.array_library import ArrayLibrary
-from flopwatch.devices.base import DTYPES
+from flopwatch.devices.base import Call
+from flopwatch.devices.dtypes import DTYPES
+from flopwatch.devices.memory import host_peak
 from flopwatch.devices.opening import variables
 
 
@@ -51,6 +53,9 @@ class Numpy(ArrayLibrary[HostArray]):
 
     def reader(self, array: HostArray) -> Callable[[], HostArray]:
         return lambda: array
+
+    def peak_memory(self, call: Call) -> int:
+        return host_peak(call)
 
     def wait(self) -> None:
         pass

@@ -3,6 +3,7 @@
 import functools
 import os
 import warnings
+import weakref
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from importlib.resources import files
@@ -13,8 +14,11 @@ import numpy as np
 from flopwatch.arrays import HostArray, aligned, aligned_empty
 from flopwatch.core.errors import Skip
 from flopwatch.core.machine import last_level_caches, total_memory
+from flopwatch.core.nests import leaves
 from flopwatch.core.records import DeviceInfo, GpuClocks
-from flopwatch.devices.base import DTYPES, Call, Gauged, Reading, busy_seconds
+from flopwatch.devices.base import Call, Gauged, Reading, busy_seconds
+from flopwatch.devices.dtypes import DTYPES
+from flopwatch.devices.memory import peak_of
 from flopwatch.devices.nvidia import Monitor
 from flopwatch.devices.opencl_queues import held, reachable_queues
 from flopwatch.devices.opening import load, summary, variables
@@ -116,8 +120,9 @@ class OpenCL(Gauged[Any]):
 
     def follow(self, call: Call) -> None:
         returned = call()
-        events = returned if isinstance(returned, list | tuple) else [returned]
-        queues = {event.command_queue for event in events if isinstance(event, self._cl.Event)}
+        parts = [part for _, part in leaves(returned)]
+        queues = {part.command_queue for part in parts if isinstance(part, self._cl.Event)}
+        queues |= {part.queue for part in parts if isinstance(part, self._arrays.Array)}
         if own := self._unawaited(queue for queue in queues if queue is not None):
             # Later calls may take turns on several queues.
             self._followed += self._unawaited({*own, *self._reachable(call)})
@@ -148,6 +153,28 @@ class OpenCL(Gauged[Any]):
                 return None
 
         return seconds
+
+    def peak_memory(self, call: Call) -> int:
+        """OpenCL keeps no count, so PyOpenCL's class of buffers is replaced for the call."""
+        changes: list[int] = []
+        usual = self._cl.Buffer
+
+        class Alike(type(usual)):  # type: ignore[misc]
+            def __instancecheck__(cls, instance: object) -> bool:
+                return isinstance(instance, usual)
+
+        class Counted(usual, metaclass=Alike):  # type: ignore[misc, valid-type]
+            def __init__(self, *args: object, **options: object) -> None:
+                super().__init__(*args, **options)
+                changes.append(self.size)
+                weakref.finalize(self, changes.append, -self.size)
+
+        self._cl.Buffer = Counted
+        try:
+            call()
+        finally:
+            self._cl.Buffer = usual
+        return peak_of(changes)
 
     def clocks(self) -> GpuClocks | None:
         return self._monitor.clocks()

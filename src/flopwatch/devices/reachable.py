@@ -34,7 +34,7 @@ def _referents(item: Any) -> list[object]:
         used = _named(names, [item.__globals__])
         spaces = [vars(each) for each in used if issubclass(type(each), ModuleType | type)]
         return [item.__closure__, item.__defaults__, *used, *_named(names, spaces)]
-    if issubclass(kind, ModuleType | type) or _package(kind) == "flopwatch":
+    if issubclass(kind, ModuleType | type) or _package(kind) in ("flopwatch", "numpy"):
         return []
     return gc.get_referents(item)
 

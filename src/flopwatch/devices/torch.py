@@ -16,7 +16,9 @@ from flopwatch.core.machine import (
 )
 from flopwatch.core.records import DeviceInfo, GpuClocks
 from flopwatch.devices.array_library import ArrayLibrary
-from flopwatch.devices.base import DTYPES, Call, Reading
+from flopwatch.devices.base import Call, Reading
+from flopwatch.devices.dtypes import DTYPES, NARROW, dtype_of, host_dtype
+from flopwatch.devices.memory import host_peak
 from flopwatch.devices.nvidia import Monitor, no_cuda_gpu, prepare_cuda
 from flopwatch.devices.opening import ignore_variables, load, variables
 
@@ -35,10 +37,14 @@ class _Torch(ArrayLibrary[Any]):
         return self.module.from_numpy(aligned(host)).to(self.place)
 
     def write(self, array: Any, host: HostArray) -> None:
-        array.detach().copy_(self.module.from_numpy(aligned(host)))
+        # Through `data`, so that autograd does not count it as a change of a saved tensor.
+        array.data.copy_(self.module.from_numpy(aligned(host)))
+
+    def narrowed(self, array: Any, dtype: str) -> Any:
+        return array.to(getattr(self.module, dtype))
 
     def reader(self, array: Any) -> Callable[[], HostArray]:
-        host = aligned_empty(tuple(array.shape), str(array.dtype).removeprefix("torch."))
+        host = aligned_empty(tuple(array.shape), host_dtype(dtype_of(array.dtype)))
         copy = self.module.from_numpy(host).copy_
         array = array.detach()
 
@@ -62,7 +68,7 @@ class TorchCpu(_Torch):
             model=cpu_model(),
             memory=total_memory(),
             cache=sum(last_level_caches()) or None,
-            dtypes=DTYPES,
+            dtypes=(*DTYPES, *NARROW),
             libraries=self._libraries,
             settings={
                 "blas": blas[1] if blas else "unknown",
@@ -74,8 +80,13 @@ class TorchCpu(_Torch):
         )
 
     def reader(self, array: Any) -> Callable[[], HostArray]:
+        if dtype_of(array.dtype).name in NARROW:
+            return super().reader(array)
         host: HostArray = array.detach().numpy()
         return lambda: host
+
+    def peak_memory(self, call: Call) -> int:
+        return host_peak(call)
 
     def wait(self) -> None:
         pass
@@ -116,7 +127,7 @@ class TorchCuda(_Torch):
             driver=self._monitor.driver,
             memory=gpu.total_memory,
             cache=gpu.L2_cache_size,
-            dtypes=DTYPES,
+            dtypes=(*DTYPES, *NARROW),
             libraries=self._libraries | toolkit,
             settings={
                 "tf32": "on" if matmul.allow_tf32 else "off",
@@ -141,6 +152,18 @@ class TorchCuda(_Torch):
             return float(start.elapsed_time(end)) / 1e3
 
         return seconds
+
+    def peak_memory(self, call: Call) -> int:
+        cuda = self.module.cuda
+        cuda.reset_peak_memory_stats()
+        before = cuda.memory_stats()
+        call()
+        self.wait()
+        # The allocator hands out blocks of up to 1 MB more than is asked for. Its other back end,
+        # cudaMallocAsync, counts only those.
+        kind = "requested" if cuda.get_allocator_backend() == "native" else "allocated"
+        peak: int = cuda.memory_stats()[f"{kind}_bytes.all.peak"]
+        return peak - int(before[f"{kind}_bytes.all.current"])
 
     def clocks(self) -> GpuClocks | None:
         return self._monitor.clocks()
@@ -168,7 +191,7 @@ class TorchMps(_Torch):
             model=torch.backends.mps.get_name(),
             driver=describe_system(),
             memory=torch.mps.recommended_max_memory(),
-            dtypes=tuple(dtype for dtype in DTYPES if dtype not in ("float64", "complex128")),
+            dtypes=(*(d for d in DTYPES if d not in ("float64", "complex128")), "bfloat16"),
             libraries=self._libraries,
             settings={
                 "fast_math": "off",

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,9 @@ from flopwatch.arrays import HostArray, aligned_empty
 from flopwatch.core.errors import Skip
 from flopwatch.core.machine import last_level_caches, total_memory
 from flopwatch.core.records import DeviceInfo, GpuClocks
-from flopwatch.devices.base import BLOCK, DTYPES, Call, Gauged, Reading
+from flopwatch.devices.base import BLOCK, Call, Gauged, Reading
+from flopwatch.devices.dtypes import DTYPES
+from flopwatch.devices.memory import peak_of
 from flopwatch.devices.nvidia import VENDOR, Monitor
 from flopwatch.devices.opening import load, variables
 from flopwatch.devices.vulkan_memory import heap_size
@@ -121,6 +124,23 @@ class Vulkan(Gauged[VulkanArray]):
         if "timestamp-query" not in self._device.features:
             return None
         return self.context.clock(call, number)
+
+    def peak_memory(self, call: Call) -> int:
+        changes: list[int] = []
+        create = self._device.create_buffer
+
+        def counted(**options: Any) -> Any:
+            buffer = create(**options)
+            changes.append(buffer.size)
+            weakref.finalize(buffer, changes.append, -buffer.size)
+            return buffer
+
+        self._device.create_buffer = counted
+        try:
+            call()
+        finally:
+            del self._device.create_buffer
+        return peak_of(changes)
 
     def clocks(self) -> GpuClocks | None:
         return self._monitor.clocks()

@@ -13,6 +13,7 @@ from flopwatch.core.console import notice
 from flopwatch.core.errors import Skip
 from flopwatch.core.machine import allowed_cores, usable_cores
 from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo
+from flopwatch.devices.dtypes import FLOATS
 from flopwatch.devices.hardware import hardware_of, possible_neighbours, same_hardware
 from flopwatch.measure.ceiling_cache import CeilingCache, cache_path
 from flopwatch.measure.connection import OPEN_TIMEOUT, Failure, Worker, opened
@@ -45,7 +46,7 @@ def _dtypes(cases: Iterable[Case]) -> set[str]:
 def _to_measure(device: DeviceInfo, dtypes: Collection[str]) -> list[str]:
     """float32 bounds float16 from below, even if it comes from a device that has no float16."""
     wanted = {*dtypes, "float32"} if "float16" in dtypes else dtypes
-    return [dtype for dtype in device.dtypes if dtype in wanted and dtype.startswith("float")]
+    return [dtype for dtype in device.dtypes if dtype in wanted and dtype in FLOATS]
 
 
 class Calibration:

@@ -2,6 +2,7 @@
 
 import contextlib
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from multiprocessing import Pipe
 from pathlib import Path
@@ -13,6 +14,7 @@ from flopwatch.measure.process import Launch, Process, describe_exit, describe_t
 
 OPEN_TIMEOUT = 120.0  # seconds; the first import of a CUDA library from a cold disk is slow
 _LONGEST_REASON = 500
+_LONGEST_COMPILING = 3600.0  # seconds
 
 
 class Failure(Exception):
@@ -29,6 +31,8 @@ class Worker:
     def __init__(self, launch: Launch) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="flopwatch-")
         self._last_words = ""
+        self.compiling = 0.0
+        """The seconds of the last request that went to a compiler."""
         self._connection, theirs = Pipe()
         with theirs:
             self._process = Process(
@@ -48,22 +52,32 @@ class Worker:
             self._connection.send((request, args))
 
     def receive(self, timeout: float) -> Any:
-        """Return the answer to the last request, or raise Skip or Failure."""
-        if not self._process.wait(timeout, self._connection.fileno()):
-            raise self._fail(describe_timeout(timeout), Timeout)
-        try:
-            if not self._connection.poll():
-                raise EOFError
-            status, answer = self._connection.recv()
-        except (EOFError, OSError):
-            self._process.wait(2.0)
-            raise self._fail(describe_exit(self._process.kill()), quote=True) from None
+        """Return the answer to the last request, or raise Skip or Failure.
+
+        The time in which a compiler is at work does not count towards `timeout`.
+        """
+        deadline, self.compiling = time.monotonic() + timeout, 0.0
+        while (reply := self._reply(deadline + self.compiling, timeout))[0] == "compiling":
+            self.compiling = min(self.compiling + reply[1], _LONGEST_COMPILING)
+        status, answer = reply
         if status == "failed":
             raise self._fail(answer)
         self._process.pause()
         if status != "ok":
             raise (Crowded if status == "crowded" else Skip)(answer[:_LONGEST_REASON])
         return answer
+
+    def _reply(self, deadline: float, timeout: float) -> tuple[str, Any]:
+        if not self._process.wait(deadline - time.monotonic(), self._connection.fileno()):
+            raise self._fail(describe_timeout(timeout), Timeout)
+        try:
+            if not self._connection.poll():
+                raise EOFError
+            reply: tuple[str, Any] = self._connection.recv()
+        except (EOFError, OSError):
+            self._process.wait(2.0)
+            raise self._fail(describe_exit(self._process.kill()), quote=True) from None
+        return reply
 
     def call(self, request: str, *args: object, timeout: float) -> Any:
         self.send(request, *args)

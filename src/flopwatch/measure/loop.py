@@ -3,13 +3,14 @@
 import contextlib
 import math
 import random
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
 
 from flopwatch.core.case import Case
 from flopwatch.core.console import Progress
+from flopwatch.core.machine import allowed_cores
 from flopwatch.core.records import CaseResult, DeviceInfo
 from flopwatch.measure.page_cache import move_in_memory
 from flopwatch.measure.retries import settle
@@ -19,7 +20,6 @@ from flopwatch.measure.turns import Effort, Turns, take_apart, take_turns
 from flopwatch.stats.cost import mean_cost, summed_up
 from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.paired import LOOKS, leaning, needs_excess
-from flopwatch.stats.verdicts import Judge
 
 _LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
 _CALLS_SHARE = 1 / 24  # of a case's part of the budget, for the calls of one pair
@@ -28,8 +28,17 @@ _ROUGH = 1 / 6  # of the change so far; a large one needs more pairs rather than
 _WORTH_A_START = 2  # repeated setups may take this many times as long as the processes' start
 
 
+class Referee(Protocol):
+    @property
+    def threshold(self) -> float: ...
+    def is_done(self, evidence: Evidence) -> bool: ...
+
+
+R = TypeVar("R", bound=Referee)
+
+
 @dataclass(frozen=True)
-class Pairing:
+class Pairing(Generic[R]):
     """The second side, the cases that it takes too, and the seconds for deciding them.
 
     `unshared` are the compiled libraries that the sides do not have as one file. `overtime` is
@@ -39,7 +48,7 @@ class Pairing:
 
     base: Side
     cases: Collection[Case]
-    judge: Judge
+    judge: R
     budget: float
     unshared: Sequence[Path] = ()
     overtime: float = 0.0
@@ -56,7 +65,7 @@ class Loop:
         self,
         head: Side,
         cases: Sequence[Case],
-        pairing: Pairing | None = None,
+        pairing: Pairing[Any] | None = None,
         *,
         samples: bool = True,
         on_sample: Callable[[Evidence], None] = lambda _: None,
@@ -80,7 +89,9 @@ class Loop:
         self._effort = Effort(0.0, 0.0)
         if pairing:
             share = _CALLS_SHARE * pairing.budget / max(1, len(paired))
-            self._effort = Effort(_PRECISION * pairing.judge.threshold, share)
+            self._effort = Effort(
+                _PRECISION * pairing.judge.threshold, share, rewarm=pairing.base.takes_baselines
+            )
         self._first_tries = self._most_first_tries = 0.0
         self._show: Callable[[Evidence], None] = lambda _: None
 
@@ -109,18 +120,21 @@ class Loop:
             while due := [found for found in self.evidence.values() if found.needs_sample]:
                 self._run_round(due)
 
-    def _take_pairs(self, pairing: Pairing, budget: float, *, only_changed: bool = False) -> None:
-        start = time.monotonic()
+    def _take_pairs(
+        self, pairing: Pairing[Any], budget: float, *, only_changed: bool = False
+    ) -> None:
+        start = self._clock.now()
         evidence = [self.evidence[case] for case in pairing.cases]
         # Where there are samples, each case has already been through its own time limit.
         sampled = any(found.rounds for found in evidence)
         patience = float("inf") if sampled else max(_LEAST_PATIENCE, budget / 4)
-        self._clock, self._most_first_tries = Clock(start + budget, patience), budget / 8
+        self._clock.deadline, self._clock.patience = start + budget, patience
+        self._most_first_tries = budget / 8
         schedule = Schedule(evidence, budget, pairing.judge.threshold, only_changed=only_changed)
         with Progress("Comparing", len(evidence)) as progress:
             self._show = lambda _: progress.update(len(evidence) - left, f"{left} undecided")
             try:
-                while due := schedule.next(time.monotonic() - start):
+                while due := schedule.next(self._clock.now() - start):
                     left = sum(found.needs_pairs for found in evidence)
                     self._check_time()
                     self._run_round(due)
@@ -128,14 +142,17 @@ class Loop:
                 self.out_of_time = True
 
     def _check_time(self) -> None:
-        if time.monotonic() > self._clock.deadline:
+        if self._clock.now() > self._clock.deadline:
             raise OutOfTime
 
     def _run_round(self, due: list[Evidence]) -> None:
         self._first_tries = 0.0
         alone = {found.case: found for found in due if self._is_alone(found)}
-        if shared := groups_of(found.case for found in due if found.case not in alone):
-            self._run_groups(shared)
+        shared = groups_of(found.case for found in due if found.case not in alone)
+        # More pairs than this would start no sooner, and each idle process holds its libraries.
+        at_once = max(1, len(allowed_cores()) // 2 if self._pairing else len(shared))
+        for first in range(0, len(shared), at_once):
+            self._run_groups(shared[first : first + at_once])
         for case, found in alone.items():
             if not self._must_wait(found):
                 self._run_groups([[case]])
@@ -150,7 +167,7 @@ class Loop:
 
     def _run_groups(self, groups: list[list[Case]]) -> None:
         """Start each group's processes. They start side by side, while nothing is timed."""
-        start = time.monotonic()
+        start = self._clock.now()
         seed = random.randrange(1, 2**32)
         paired = [any(self.evidence[case].needs_pairs for case in group) for group in groups]
         if self._pairing and any(paired):
@@ -166,7 +183,7 @@ class Loop:
                 teams.append(team)
             for worker in (worker for team in teams for worker in team.values()):
                 worker.await_start()
-            share = (time.monotonic() - start) / sum(map(len, groups))
+            share = (self._clock.now() - start) / sum(map(len, groups))
             for group, team in zip(groups, teams, strict=True):
                 self._note_device(team[0].device)
                 for found in (self.evidence[case] for case in group):
@@ -185,7 +202,7 @@ class Loop:
         """`startup` is the case's share of the seconds that the processes took to start."""
         self._check_time()
         self._show(found)
-        start = time.monotonic()
+        start = self._clock.now()
         note, found.note = found.note, "time ran out while it was running"
         effort = replace(self._effort, sample=found.needs_sample)
         if found.pairs:
@@ -197,7 +214,7 @@ class Loop:
         sides = [base, head] if base else [head]
         turns = self._turns(found, sides, effort, start + _WORTH_A_START * startup)
         found.note, found.output = note, head.take_output()
-        took = startup + time.monotonic() - start
+        took = startup + self._clock.now() - start
         self._first_tries += 0 if found.seconds else took
         found.seconds += took
 
@@ -231,7 +248,7 @@ class Loop:
         take = take_apart if found.apart and len(sides) > 1 else take_turns
         turns = take(case, sides, 0 if again else found.number, effort)
         stubborn = case.device and case.timed and len(found.pairs) >= LOOKS[0] and len(sides) > 1
-        while stubborn and time.monotonic() < until and all(side.ran for side in sides):
+        while stubborn and self._clock.now() < until and all(side.ran for side in sides):
             more = take(case, sides, turns.number, replace(effort, sample=False))
             for side in sides:
                 turns.in_turn[side] += more.in_turn[side]

@@ -16,6 +16,7 @@ from flopwatch.core.records import CaseResult, DeviceInfo
 from flopwatch.measure.connection import OPEN_TIMEOUT, Failure, Timeout, Worker
 from flopwatch.measure.process import Launch
 from flopwatch.stats.cost import Batch
+from flopwatch.worker.isolation import FRESH_CACHES
 from flopwatch.worker.plan import Plan
 
 
@@ -23,21 +24,30 @@ from flopwatch.worker.plan import Plan
 class Side:
     """`absent` has the outcome of each case that is known not to run.
 
-    `verified` has the fingerprint of each output that has passed its check.
+    `verified` has the fingerprint of each output that has passed its check. A side that
+    `takes_baselines` runs the baseline of each case that it is given.
     """
 
     launch: Launch
     plan: Plan = field(default_factory=Plan)
     absent: Mapping[str, CaseResult] = field(default_factory=dict)
     verified: dict[str, object] = field(default_factory=dict)
+    takes_baselines: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Clock:
-    """When the budget ends, and the seconds that one request may take of it."""
+    """When the budget ends, and the seconds that one request may take of it.
+
+    It stands still while a case compiles for the first time.
+    """
 
     deadline: float = math.inf
     patience: float = math.inf
+    excused: float = 0.0
+
+    def now(self) -> float:
+        return time.monotonic() - self.excused
 
 
 class OutOfTime(Exception):
@@ -59,7 +69,9 @@ class SideWorker:
         self._device_name = cases[0].device
         self._clock = clock
         # Both sides get the same seed, so that the order of sets cancels out.
-        self._launch = replace(side.launch, env={"PYTHONHASHSEED": str(seed), **side.launch.env})
+        fresh = {FRESH_CACHES: "1"} if preload and cases[0].metric == "first_call" else {}
+        variables = {"PYTHONHASHSEED": str(seed), **side.launch.env, **fresh}
+        self._launch = replace(side.launch, env=variables)
         self._start(sorted({case.benchmark for case in cases}) if preload else [])
 
     @property
@@ -90,6 +102,7 @@ class SideWorker:
 
     def first_request(self, request: str, case: Case, *args: object, sides: int = 1) -> Any:
         """Start on a case. Return None if it does not run on this side."""
+        case = case.baseline_case if self._side.takes_baselines else case
         self._case, self.longest = case, 0.0
         self.crowded = self.timed_out = False
         self.outcome = self._side.absent.get(case.name)
@@ -103,29 +116,44 @@ class SideWorker:
     def begin(
         self, case: Case, number: int, *, sample: bool, sides: int = 1
     ) -> tuple[int, list[Batch]]:
-        """Return the calls per batch, and with `sample` the batches of one. 0 if it cannot run."""
-        verified = self._side.verified.get(case.name)
-        found = self.first_request("begin", case, number, verified, sample, sides=sides)
-        return found or (0, [])
+        """Return the calls per batch, and with `sample` the batches of one. 0 if it cannot run.
+
+        A baseline may be many times slower than its rival, so it keeps a number of its own.
+        """
+        apart = self._side.takes_baselines
+        verified = self._side.verified.get((case.baseline_case if apart else case).name)
+        found = self.first_request(
+            "begin", case, number * (not apart), verified, sample, sides=sides
+        )
+        number, batches = found or (0, [])
+        self._own_number = number * apart
+        return number * (not apart), batches
+
+    def sample(self, number: int, *, rewarm: bool = False) -> Any:
+        return self.ask("sample", self._own_number or number, rewarm)
 
     def ask(self, request: str, *args: object) -> Any:
         """Make a request, unless the case has its outcome. A skip or a failure becomes that."""
         if self.outcome:
             return None
         start, clock = time.monotonic(), self._clock
-        timeout = min(self._side.plan.timeout(self._case), clock.patience, clock.deadline - start)
+        left = clock.deadline - clock.now()
+        timeout = min(self._side.plan.timeout(self._case), clock.patience, left)
         try:
-            return self._worker.call(request, *args, timeout=timeout)
+            try:
+                return self._worker.call(request, *args, timeout=timeout)
+            finally:
+                compiling = self._worker.compiling
+                self.longest = max(self.longest, time.monotonic() - start - compiling)
+                clock.excused += 0 if self._case.name in self._side.verified else compiling
         except Skip as skip:
             self.outcome = CaseResult(self._case.name, "skipped", str(skip))
             self.crowded = isinstance(skip, Crowded)
         except Failure as failure:
-            if time.monotonic() > clock.deadline:
+            if clock.now() > clock.deadline:
                 raise OutOfTime from None
             self.outcome = CaseResult(self._case.name, "failed", str(failure))
             self.timed_out = isinstance(failure, Timeout)
-        finally:
-            self.longest = max(self.longest, time.monotonic() - start)
         return None
 
     def end(self, *, thorough: bool = False) -> None:
@@ -140,10 +168,10 @@ class SideWorker:
 
 
 def groups_of(cases: Iterable[Case]) -> list[list[Case]]:
-    """A process serves one device, or the plain cases."""
-    groups: dict[str | None, list[Case]] = {}
+    """A process serves one device, or the plain cases. Counting memory may leave it slower."""
+    groups: dict[tuple[str | None, bool], list[Case]] = {}
     for case in cases:
-        groups.setdefault(case.device, []).append(case)
+        groups.setdefault((case.device, case.metric == "memory"), []).append(case)
     return list(groups.values())
 
 

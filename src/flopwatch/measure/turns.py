@@ -21,12 +21,15 @@ class Effort:
     """How far one pair goes: to what error of the ratio, and the most seconds for its calls.
 
     With `sample`, each side first takes batches by itself, just as it would with no partner.
+    With `rewarm`, an untimed call precedes each turn. Waking up costs both sides the same time,
+    which would draw the ratio of unlike calls towards 1.
     """
 
     precision: float
     seconds: float
     calls: int = CALLS
     sample: bool = False
+    rewarm: bool = False
 
 
 @dataclass
@@ -61,7 +64,7 @@ def take_turns(case: Case, sides: Sequence[SideWorker], number: int, effort: Eff
         turns.in_turn = {side: list(batches) for side, batches in turns.samples.items()}
     elif len(sides) > 1:
         for _ in _turn_numbers(case, turns, effort):
-            taken = {side: side.ask("sample", turns.number) for side in order}
+            taken = {side: side.sample(turns.number, rewarm=effort.rewarm) for side in order}
             if any(side.outcome for side in order):
                 break
             for side, batch in taken.items():
@@ -79,7 +82,7 @@ def take_apart(case: Case, sides: Sequence[SideWorker], number: int, effort: Eff
         found, turns.samples[side] = side.begin(case, number, sample=effort.sample)
         turns.number = turns.number or found
         for _ in _turn_numbers(case, turns, replace(effort, seconds=effort.seconds / 2)):
-            if not (batch := side.ask("sample", turns.number)):
+            if not (batch := side.sample(turns.number)):
                 break
             turns.in_turn[side].append(batch)
         side.end(thorough=effort.sample)

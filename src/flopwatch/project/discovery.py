@@ -13,7 +13,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from flopwatch.core.case import METHOD_VERSION, Case
+from flopwatch.core.case import METHOD_VERSION, Case, Choice
 from flopwatch.core.errors import UserError
 from flopwatch.measure.process import Launch, Process, heed_refusal
 
@@ -44,9 +44,12 @@ def host_variables() -> dict[str, str]:
     return {"FLOPWATCH_HOST": json.dumps(host)}
 
 
-def this_python() -> Launch:
+def this_python(sources: Sequence[Path] = ()) -> Launch:
     """Workers run in another folder, and asv's discovery heeds only its own name for the path."""
-    folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    folders = [
+        *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)),
+        *map(str, sources),
+    ]
     path = os.pathsep.join(str(Path(folder).absolute()) for folder in folders)
     paths = {"PYTHONPATH": path, "ASV_PYTHONPATH": path} if path else {}
     return Launch((sys.executable, LAUNCHER), {**os.environ, **paths, **host_variables()})
@@ -120,6 +123,10 @@ def cases_of(description: Description, default_timeout: float = 60.0) -> list[Ca
     on_device = is_device_benchmark(description)
     axes = description["params"]
     pace = tuple(map(description.get, ("number", "repeat", "warmup_time")))
+    metric = description.get("flopwatch_metric") if on_device else None
+    names = tuple(description["param_names"])
+    chosen = description.get("flopwatch_baseline", ()) if on_device else ()
+    baseline = tuple(Choice(axis, place, axes[axis][place]) for axis, place in chosen)
     places = itertools.product(*(range(len(axis)) for axis in axes))
     return [
         Case(
@@ -130,9 +137,13 @@ def cases_of(description: Description, default_timeout: float = 60.0) -> list[Ca
             unit=description["unit"],
             timeout=description.get("timeout") or default_timeout,
             rounds=description.get("rounds", 1),
-            needs_own_process=description["type"] == "peakmemory",
+            needs_own_process=description["type"] == "peakmemory" or metric == "first_call",
             one_shot=not on_device and pace == (1, 1, 0),
             positions=positions,
+            param_names=names,
+            metric=metric,
+            cold=description.get("flopwatch_cold", False),
+            baseline=baseline,
         )
         for params, positions in zip(itertools.product(*axes), places, strict=True)
     ]

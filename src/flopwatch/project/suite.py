@@ -5,7 +5,7 @@ import json
 import re
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from flopwatch.project.discovery import (
     this_python,
     worker_launch,
 )
+from flopwatch.worker.isolation import PLACES
 from flopwatch.worker.plan import Plan
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -110,11 +111,12 @@ class Suite:
 
 
 @contextlib.contextmanager
-def local_suite(root: Path) -> Iterator[Suite]:
-    """Find a suite in this Python."""
-    python = this_python()
+def local_suite(root: Path, sources: Sequence[Path] = ()) -> Iterator[Suite]:
+    """Find a suite in this Python, which imports from `sources` first."""
+    python = this_python(sources)
     with tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
-        suite = Suite(replace(python, env={**python.env, "TMPDIR": scratch}), root.absolute(), 60.0)
+        own = {"TMPDIR": scratch, PLACES: json.dumps({"tree": None, "caches": scratch})}
+        suite = Suite(replace(python, env={**python.env, **own}), root.absolute(), 60.0)
         if suite.trouble:
             raise BrokenSuite(suite.trouble)
         yield suite

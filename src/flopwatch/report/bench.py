@@ -11,6 +11,7 @@ from flopwatch.report.devices import bytes_or_blank, device_label, devices_json,
 from flopwatch.report.document import Block, Table
 from flopwatch.report.grid import BASELINE, Cell, Outcome
 from flopwatch.report.grid_table import MARKS, grid_blocks, marks_in
+from flopwatch.report.implementations import implementation_blocks
 
 
 def _peaks(devices: Sequence[DeviceInfo]) -> Table:
@@ -54,9 +55,12 @@ def bench_report(outcome: Outcome) -> list[Block]:
     blocks += _missing(outcome.devices)
     if outcome.cold:
         blocks.append("Cold: the cache was cleared before each call, outside the timing.")
-    grids = outcome.grids()
-    for grid in grids:
-        blocks += grid_blocks(grid)
+    grids = [grid for grid in outcome.grids() if len(grid.cells[0].case.params) == 3]
+    for cells in outcome.families():
+        own = [grid for grid in grids if grid.benchmark == cells[0].case.benchmark]
+        blocks += [b for grid in own for b in grid_blocks(grid)] or implementation_blocks(cells)
+    if any(cell.result.speedup for cell in outcome.cells):
+        blocks.append("A speedup is the baseline's time over this one's, with its 99% interval.")
     if outcome.plain:
         rows = [(c.case.name, _plain_value(c), c.result.reason or "") for c in outcome.plain]
         blocks.append(Table(("case", "value", ""), rows, right=[1]))
@@ -78,6 +82,9 @@ def _case_json(cell: Cell) -> dict[str, object]:
         "bytes_per_second": cell.bytes_per_second,
         "error": result.value if cell.case.unit == ERROR_UNIT else result.error,
         "tolerance": result.tolerance,
+        "checked": result.error is not None
+        or (cell.case.unit == ERROR_UNIT and result.status == "ok"),
+        "speedup": result.speedup and asdict(result.speedup),
         "device": cell.case.device,
         "software": cell.device.software,
         "value": result.value,

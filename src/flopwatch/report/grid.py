@@ -6,9 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from flopwatch.core.case import Case
+from flopwatch.core.case import Case, parameter_label
 from flopwatch.core.records import CaseResult, DeviceInfo, MachineInfo, Work
 from flopwatch.report.crossover import Crossover, crossover
+from flopwatch.report.devices import device_label
 from flopwatch.stats.roofline import Share, share_of_ceiling
 
 BASELINE = "numpy"
@@ -39,6 +40,16 @@ class Cell:
         if len(self._sides) == 1:
             return f"{self._sides[0]:,}"
         return "x".join(map(str, self._sides)) or self.case.params[2]
+
+    def label(self, axis: int) -> str:
+        """A parameter as a table shows it."""
+        if axis == 0:
+            return device_label(self.device)
+        return self.size if axis == 2 else parameter_label(self.case.params[axis])
+
+    @property
+    def unchecked(self) -> bool:
+        return self.seconds is not None and self.result.error is None
 
     @property
     def extent(self) -> int | None:
@@ -114,6 +125,14 @@ class Outcome:
 
     def has(self, status: str) -> bool:
         return any(cell.result.status == status for cell in self.cells)
+
+    def families(self) -> list[tuple[Cell, ...]]:
+        """The cells of each benchmark, on the available devices."""
+        groups: dict[str, list[Cell]] = defaultdict(list)
+        for cell in self.cells:
+            if cell.device is not PLAIN and cell.device.available:
+                groups[cell.case.benchmark].append(cell)
+        return list(map(tuple, groups.values()))
 
     def grids(self) -> list[Grid]:
         groups: dict[tuple[str, str], list[Cell]] = defaultdict(list)

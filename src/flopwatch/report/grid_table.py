@@ -24,14 +24,14 @@ def _marked(marks: str, text: str) -> str:
     return f"[{marks}] {text}" if marks else text
 
 
-def _throttled(cell: Cell) -> GpuClocks | None:
+def throttled(cell: Cell) -> GpuClocks | None:
     clocks = cell.result.clocks
     return clocks if clocks and clocks.throttled_by else None
 
 
 def _time_marks(grid: Grid, cell: Cell) -> str:
     times = [c.seconds for c in grid.cells if c.size == cell.size and c.seconds]
-    return "*" * (len(times) > 1 and cell.seconds == min(times)) + "t" * bool(_throttled(cell))
+    return "*" * (len(times) > 1 and cell.seconds == min(times)) + "t" * bool(throttled(cell))
 
 
 def _share_marks(cell: Cell) -> str:
@@ -52,7 +52,7 @@ def _duration(value: float | None) -> str:
     return seconds(value) if value else ""
 
 
-def _rate(cell: Cell) -> str:
+def rate(cell: Cell) -> str:
     if cell.flops_per_second:
         return metric(cell.flops_per_second, "FLOP/s")
     return metric(cell.bytes_per_second, "B/s") if cell.bytes_per_second else ""
@@ -65,7 +65,7 @@ def _share(bound: Bound, cell: Cell) -> str:
     return _marked(_share_marks(cell), f"{fraction:.0%}" if fraction >= 0.01 else "<1%")
 
 
-def _fact(name: str, cell: Cell) -> str:
+def fact(name: str, cell: Cell) -> str:
     return f"{cell.result.facts[name]:,.5g}" if name in cell.result.facts else ""
 
 
@@ -75,14 +75,14 @@ def _measures(grid: Grid) -> Iterator[tuple[str, Measure]]:
     yield "device time", lambda cell: _duration(cell.result.device_seconds)
     if facts or len(grid.sizes) == 1:  # A sweep over sizes is long enough without it.
         yield "CPU time", lambda cell: _duration(cell.result.cpu_seconds)
-    yield "rate", _rate
+    yield "rate", rate
     yield "of peak B/s", partial(_share, "memory")
     yield "of peak FLOP/s", partial(_share, "arithmetic")
     for name in facts:
-        yield name, partial(_fact, name)
+        yield name, partial(fact, name)
 
 
-def _worst_error(cells: list[Cell]) -> str:
+def worst_error(cells: list[Cell]) -> str:
     errors = [c.result.error for c in cells if c.result.error is not None]
     return "" if not errors else f"{max(errors):.1e}" if max(errors) else "0"
 
@@ -97,16 +97,18 @@ def _rows(grid: Grid) -> list[list[str]]:
             if any(texts):
                 rows.append([label, size, *texts])
                 label = ""
-    if any(errors := [_worst_error(grid.column(name)) for name in names]):
+    if any(errors := [worst_error(grid.column(name)) for name in names]):
         rows.append(["error", "worst" if len(grid.sizes) > 1 else grid.sizes[0], *errors])
     return rows
 
 
-def _remark(cell: Cell) -> tuple[str, str] | None:
+def remark_on(cell: Cell) -> tuple[str, str] | None:
     if cell.result.status != "ok":
         return cell.result.status.capitalize(), cell.result.reason or "no reason was given"
-    if clocks := _throttled(cell):
+    if clocks := throttled(cell):
         return "Throttled", f"{', '.join(clocks.throttled_by)}, at {clocks.core_megahertz} MHz"
+    if cell.unchecked:
+        return "Unchecked", "there is no reference, no baseline that runs, or no result"
     return None
 
 
@@ -116,7 +118,7 @@ def _notes(grid: Grid) -> Iterator[str]:
     for device in grid.devices:
         sizes: dict[tuple[str, str], list[str]] = defaultdict(list)
         for cell in grid.column(device.name):
-            if remark := _remark(cell):
+            if remark := remark_on(cell):
                 sizes[remark].append(cell.size)
         for remark, some in sizes.items():
             where = "" if len(some) == len(grid.sizes) else f" at {' and '.join(some)}"
@@ -131,4 +133,8 @@ def _notes(grid: Grid) -> Iterator[str]:
 def grid_blocks(grid: Grid) -> list[Block]:
     header = ["", "size", *map(device_label, grid.devices)]
     table = Table(header, _rows(grid), right=range(1, len(header)))
-    return [Heading(f"{grid.benchmark}, {grid.variant}"), table, *_notes(grid)]
+    return [
+        Heading(f"{grid.benchmark}, {grid.variant}{', cold' * grid.cells[0].case.cold}"),
+        table,
+        *_notes(grid),
+    ]

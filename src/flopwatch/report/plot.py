@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from flopwatch.core.case import parameter_label
 from flopwatch.core.console import printable
 from flopwatch.core.errors import UserError
 from flopwatch.core.files import write_atomically
@@ -46,10 +47,13 @@ def check_plot_path(path: Path) -> None:
 
 
 def _panels(outcome: Outcome) -> dict[str, list[Grid]]:
-    """A benchmark shares its panel with its read-back twin."""
+    """A benchmark shares its panel with its read-back twin. One with speedups shows those."""
     panels: dict[str, list[Grid]] = defaultdict(list)
+    rivalled = {c.case.benchmark for c in outcome.cells if c.result.speedup}
     for grid in outcome.grids():
-        if any(cell.seconds and cell.extent for cell in grid.cells):
+        if grid.benchmark in rivalled:
+            panels[grid.benchmark].append(grid)
+        elif any(cell.seconds and cell.extent for cell in grid.cells):
             panels[f"{grid.benchmark.removesuffix(READ_BACK)}, {grid.variant}"].append(grid)
     return panels
 
@@ -108,15 +112,54 @@ def _draw(axes: "Axes", title: str, grids: Sequence[Grid], *, narrow: bool) -> N
     axes.legend(fontsize=8, ncols=columns, loc="upper center", bbox_to_anchor=(0.5, -0.14))
 
 
+def _draw_speedups(axes: "Axes", title: str, cells: Sequence[Cell]) -> None:
+    """Shapes need not have an order, so the sizes stand side by side."""
+    sizes = list(dict.fromkeys(c.size for c in sorted(cells, key=lambda c: c.extent or 0)))
+    case = cells[0].case
+    named = {choice.axis for choice in case.baseline}
+    named |= {axis for axis in range(len(case.params)) if len({c.label(axis) for c in cells}) > 1}
+    lines: dict[str, list[tuple[int, float, float, float]]] = defaultdict(list)
+    for cell in cells:
+        if found := cell.result.speedup:
+            point = (
+                sizes.index(cell.size),
+                found.ratio,
+                found.ratio - found.low,
+                found.high - found.ratio,
+            )
+            lines[" ".join(map(cell.label, sorted(named - {2})))].append(point)
+    for index, (label, points) in enumerate(lines.items()):
+        places, ratios, below, above = zip(*sorted(points), strict=True)
+        beside = [place + 0.15 * (index - (len(lines) - 1) / 2) / len(lines) for place in places]
+        axes.errorbar(
+            beside,
+            ratios,
+            [below, above],
+            fmt="o-",
+            markersize=4,
+            capsize=3,
+            label=printable(label),
+        )
+    baseline = " ".join(parameter_label(choice.text) for choice in case.baseline)
+    axes.axhline(1, color="grey", linestyle="--", linewidth=1)
+    axes.set(title=printable(title), xlabel="size", yscale="log", xlim=(-0.5, len(sizes) - 0.5))
+    axes.set_ylabel(printable(f"speedup over {baseline}"))
+    axes.set_xticks(range(len(sizes)), map(printable, sizes), rotation=30 * (len(sizes) > 4))
+    _ticks(axes.yaxis, lambda value: f"{value:g}x")
+    axes.grid(alpha=0.25)
+    axes.legend(fontsize=8, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.14))
+
+
 def _number(value: float) -> str:
     return metric(value, "")
 
 
 def _ticks(axis: "Axis", write: Callable[[float], str]) -> None:
-    from matplotlib.ticker import LogLocator, NullFormatter
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+    spaced = LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5))
+    axis.set_major_locator(spaced if high > 5 * low else MaxNLocator(6))
     axis.set_major_formatter(lambda value, _: write(value))
     axis.set_minor_formatter(NullFormatter())
 
@@ -137,7 +180,12 @@ def draw_figure(outcome: Outcome) -> "Figure":
     places = figure.add_gridspec(len(rows), columns)
     for y, row in enumerate(rows):
         for x, title in enumerate(row):
-            _draw(figure.add_subplot(places[y, x]), title, panels[title], narrow=columns > 1)
+            axes = figure.add_subplot(places[y, x])
+            cells = [cell for grid in panels[title] for cell in grid.cells]
+            if any(cell.result.speedup for cell in cells):
+                _draw_speedups(axes, title, cells)
+            else:
+                _draw(axes, title, panels[title], narrow=columns > 1)
     return figure
 
 

@@ -34,7 +34,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
         return series in findings.live, series in regressed, len(points) // 8, points["value"][-1]
 
     def line(series: Series) -> dict[str, object]:
-        shifts = findings.shifts.get(series, [])
+        shifts, gains = findings.shifts.get(series, []), history.speedups(series.points)
         return {
             "runner": runners[series.runner],
             "version": series.case.version,
@@ -42,6 +42,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
             "rate": rate_of(series.case),
             "steps": [(*s.span, s.old, s.new, s.size > 0) for s in shifts],
             **columns(series.points),
+            **({"speedups": columns(gains)} if len(gains) else {}),
         }
 
     listed = []
@@ -52,10 +53,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
         every = [series for found in cases for series in found]
         benchmark = every[0].case.benchmark
         shown = max(every, key=interest)
-        details = [
-            {**_case(found[0].case), "lines": store.put([line(series) for series in found])}
-            for found in cases
-        ]
+        details = [_case(found[0].case, list(map(line, found)), store) for found in cases]
         listed.append(
             {
                 "name": name,
@@ -73,5 +71,11 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
     return listed
 
 
-def _case(case: StoredCase) -> dict[str, object]:
-    return {"name": case.name, "labels": list(case.labels.items())}
+def _case(case: StoredCase, lines: list[dict[str, object]], store: Store) -> dict[str, object]:
+    rival = {"rival": True} if any("speedups" in line for line in lines) else {}
+    return {
+        "name": case.name,
+        "labels": list(case.labels.items()),
+        "lines": store.put(lines),
+        **rival,
+    }

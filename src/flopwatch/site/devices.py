@@ -11,6 +11,7 @@ from flopwatch.report.grid import BASELINE, READ_BACK
 from flopwatch.site.ceilings import with_best_ceilings
 from flopwatch.site.rates import rate_of
 from flopwatch.site.snapshots import Snapshot
+from flopwatch.site.speedups import speedup_panels
 from flopwatch.stats.roofline import share_of_ceiling
 from flopwatch.store.history import History, StoredCase
 
@@ -53,6 +54,7 @@ def device_panels(history: History, snapshot: Snapshot) -> dict[str, object] | N
             }
             for (title, dtype, readback), curves in sorted(panels.items())
         ],
+        "speedups": speedup_panels(history, snapshot),
         "missing": [
             *_by_reason("failed", snapshot.failed),
             *_by_reason("skipped", snapshot.skipped),

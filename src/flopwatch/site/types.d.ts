@@ -43,10 +43,11 @@ interface BenchmarkRow {
   labels: string[]; devices: string[]; machines: string[];
   details: Ref<{ source: string; cases: CaseRow[] }>;
 }
-type CaseRow = { name: string; labels: [name: string, value: string][]; lines: Ref<StoredLine[]> };
+type CaseRow = { name: string; labels: [name: string, value: string][]; lines: Ref<StoredLine[]>; rival?: true };
 interface StoredLine extends Packed {
   runner: number; version: string; live: boolean; rate: [amount: number, unit: string] | null;
   steps: [before: number, after: number, old: number, now: number, worse: boolean][];
+  speedups?: Packed;
 }
 
 // timeline.py
@@ -69,7 +70,7 @@ interface Timeline {
 
 // devices.py
 interface DeviceData {
-  devices: DeviceRow[]; panels: Panel[];
+  devices: DeviceRow[]; panels: Panel[]; speedups: SpeedupPanel[];
   missing: [status: string, device: string, reason: string, cases: string[]][];
 }
 type DeviceRow = { name: string; available: boolean; software: boolean; about: string; ceilings: [string, string][] };
@@ -78,6 +79,12 @@ type Curve = { device: string; wins: string; points: SizePoint[] };
 interface SizePoint {
   size: number; label: string; seconds: number; rate: number;
   share: number | null; bound: string | null; cached: boolean; above: boolean;
+}
+
+// speedups.py
+interface SpeedupPanel {
+  benchmark: string; dtype: string; sizes: string[];
+  curves: { device: string; name: string; points: [size: string, ratio: number, low: number, high: number][] }[];
 }
 
 // The scripts' own

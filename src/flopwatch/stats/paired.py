@@ -134,6 +134,20 @@ def _is_shown(excess: Estimate, least: float) -> bool:
     return bounds.low * bounds.high > 0 and abs(excess.centre) > least
 
 
+def _with_excess(usual: Estimate, excess: Estimate, least: float) -> tuple[Estimate, Estimate]:
+    """Return the sum, and the estimate that counts: the sum once the excess is shown."""
+    # Welch and Satterthwaite's degrees of freedom for a sum.
+    error = math.hypot(usual.error, excess.error)
+    parts = [(e.error / error) ** 4 / e.freedom for e in (usual, excess) if 0 < error < math.inf]
+    mean = Estimate(usual.centre + excess.centre, error, 1 / sum(parts) if parts else 1)
+    return mean, mean if _is_shown(excess, least) else usual
+
+
+def ratio_interval(pairs: Sequence[Pair]) -> Interval:
+    """Return the log-ratio with its 99% interval, where no verdict is wanted."""
+    return _with_excess(*_estimates(pairs), _SLIGHT)[1].interval(_SAME_LEVEL)
+
+
 @dataclass(frozen=True)
 class PairedTest:
     """`threshold` is the smallest change that matters, such as 0.02.
@@ -155,14 +169,7 @@ class PairedTest:
         risks missing this one case's change, so its interval is corrected for the looks alone.
         """
         upper, lower = math.log1p(self.threshold), math.log1p(-self.threshold)
-        # Welch and Satterthwaite's degrees of freedom for a sum.
-        error = math.hypot(usual.error, excess.error)
-        parts = [
-            (e.error / error) ** 4 / e.freedom for e in (usual, excess) if 0 < error < math.inf
-        ]
-        mean = Estimate(usual.centre + excess.centre, error, 1 / sum(parts) if parts else 1)
-        uneven = _is_shown(excess, max(upper / 4, _SLIGHT))
-        found = mean if uneven else usual
+        mean, found = _with_excess(usual, excess, max(upper / 4, _SLIGHT))
 
         bounds, limit = mean.interval(_SAME_LEVEL), max(TOLERATED, self.threshold)
         may_rise, may_fall = bounds.high > math.log1p(limit), bounds.low < math.log1p(-limit)

@@ -18,6 +18,7 @@ Verdict = Literal[
 ]
 
 THRESHOLD = 0.02  # processes differ by 1 to 3%, so a smaller one takes many more pairs
+_FIRST_CALL = 0.25  # the threshold of a value that takes a process and a compilation to learn
 _NOTABLE_ERROR = 1.5  # the factor by which a numerical error must move to be shown
 _MARGIN = 1.5  # with a larger budget, a pair also makes more calls
 
@@ -92,7 +93,8 @@ class Judge:
 
     def _test(self, case: Case) -> PairedTest:
         rate = higher_is_better(case.name, case.unit, self.better)
-        return PairedTest(self.cases, self.threshold, rise_is_worse=not rate)
+        threshold = max(self.threshold, _FIRST_CALL * (case.metric == "first_call"))
+        return PairedTest(self.cases, threshold, rise_is_worse=not rate)
 
     def is_done(self, evidence: Evidence) -> bool:
         return evidence.case.unit == ERROR_UNIT or self._test(evidence.case).is_done(evidence.pairs)

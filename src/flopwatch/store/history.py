@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from flopwatch.core.records import DeviceInfo, Work
+from flopwatch.core.records import DeviceInfo, Speedup, Work
 from flopwatch.store.entries import BuildFailure, Confirmation
 from flopwatch.store.facts import Facts
 from flopwatch.store.timeline import Timeline
@@ -109,6 +109,7 @@ class StoredRun:
     logged: bool = False
     partner: str | None = None
     changes: NDArray[np.void] = field(default_factory=lambda: _NO_CHANGES)
+    speedups: Mapping[int, Speedup] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +157,23 @@ class History:
     def positions(self) -> NDArray[np.intp]:
         """Where each run's commit is in the timeline."""
         return np.array([self.timeline.positions[run.commit] for run in self.runs], np.intp)
+
+    @cached_property
+    def _rivals(self) -> set[int]:
+        return {case for run in self.runs for case in run.speedups}
+
+    def speedups(self, points: Points) -> Points:
+        """Return the points that have a speedup, with that and its interval for their figures."""
+        if not self._rivals:
+            return points[:0]
+        points = points[np.isin(points["case"], list(self._rivals))]
+        found = [
+            self.runs[run].speedups.get(case) for case, run in points[["case", "run"]].tolist()
+        ]
+        points = points.compress([each is not None for each in found])
+        for column, name in (("value", "ratio"), ("low", "low"), ("high", "high")):
+            points[column] = [getattr(each, name) for each in found if each]
+        return points
 
     @cached_property
     def runs_of(self) -> dict[Runner, list[int]]:

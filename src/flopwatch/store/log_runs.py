@@ -8,7 +8,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from flopwatch.core.records import DeviceInfo, Status, Work
+from flopwatch.core.records import DeviceInfo, Speedup, Status, Work
 from flopwatch.core.redaction import Redactor
 from flopwatch.store.catalog import Catalog
 from flopwatch.store.entries import Note, RunHead
@@ -41,6 +41,7 @@ class _Case(msgspec.Struct, gc=False):
     samples: list[float] = []
     work: _Work | None = None
     change: _Change | None = None
+    speedup: Speedup | None = None
 
 
 class LoggedRun(RunHead, frozen=True, kw_only=True):
@@ -120,4 +121,5 @@ class LogRuns:
             logged=True,
             partner=entry.partner,
             changes=np.array(changes, CHANGE),
+            speedups={numbers[case.name]: case.speedup for case in good if case.speedup},
         )

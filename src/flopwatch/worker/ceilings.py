@@ -6,6 +6,7 @@ from typing import Any
 
 from flopwatch.core.records import Ceilings
 from flopwatch.devices.base import Call, Device, Gauged
+from flopwatch.devices.dtypes import FLOATS
 from flopwatch.stats.roofline import ceilings_for
 from flopwatch.worker.cold import beyond_cache
 
@@ -66,7 +67,7 @@ def measure_ceilings(device: Device[Any], dtypes: Collection[str]) -> Ceilings:
     """Measure the bandwidth, and the FLOP/s of each floating-point dtype that the device has."""
     if not isinstance(device, Gauged):
         return Ceilings()
-    wanted = [d for d in device.info.dtypes if d in dtypes and d.startswith("float")]
+    wanted = [d for d in device.info.dtypes if d in dtypes and d in FLOATS]
     needed = {*wanted, "float32"} if "float16" in wanted else wanted
     bandwidth = _bandwidth(device)
     rates = {dtype: _arithmetic(device, dtype) for dtype in sorted(needed)}

@@ -1,151 +1,163 @@
-"""One case of a DeviceBenchmark, in a worker."""
+"""One timed case of a DeviceBenchmark, in a worker."""
 
 import math
 import statistics
 import time
 import timeit
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, cast
+from collections.abc import Callable
+from dataclasses import replace
+from typing import cast
 
-from flopwatch.benchmark.device_benchmark import DeviceBenchmark
-from flopwatch.benchmark.result_check import Verified
+from flopwatch.benchmark.reference import Verified
 from flopwatch.core.case import Case
-from flopwatch.core.errors import WrongResult
+from flopwatch.core.errors import Skip, WrongResult
 from flopwatch.core.records import CaseResult
 from flopwatch.core.units import seconds
-from flopwatch.devices.base import Device
+from flopwatch.worker import compilers
 from flopwatch.worker.cold import cache_clearer
 from flopwatch.worker.limits import admit
 from flopwatch.worker.plan import Plan
-from flopwatch.worker.trial import Pace, tracked_value
+from flopwatch.worker.subject import Subject
+from flopwatch.worker.trial import Pace
 
 _GPU_WARMUP = 0.01  # seconds; an idle GPU has lowered its clocks
 _CLOCKED_ONCE = 0.02  # seconds; the device's clock takes a further call, and is steady for these
 _COLD_PACE = Pace(number=1, min_repeat=1, max_repeat=9, max_time=0.2)
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A benchmark method, as asv found it. Its hooks and the method all take `args`."""
-
-    benchmark: DeviceBenchmark
-    method: Callable[..., Any]
-    name: str
-    params: Sequence[Any]
-    args: Sequence[Any]
-    setups: Sequence[Callable[..., object]]
-    teardowns: Sequence[Callable[..., object]]
-    pace: Pace
+_SETTLING_CALLS = 4  # torch compiles again once it has seen that an argument varies
 
 
 class DeviceTrial:
-    def __init__(self, case: Case, subject: Subject, device: Device[Any], plan: Plan) -> None:
-        self.timed = case.timed
+    """For the metric `device_time`, a batch is timed on the device's own clock."""
+
+    timed = True
+
+    def __init__(self, case: Case, subject: Subject, pace: Pace, plan: Plan) -> None:
         self.verified: object = None
-        self.pace = _COLD_PACE if plan.cold and case.timed else subject.pace
-        if device.info.gpu:
+        self._cold = plan.cold or case.cold
+        self.pace = _COLD_PACE if self._cold else pace
+        if subject.device.info.gpu:
             self.pace = replace(self.pace, warmup_time=max(self.pace.warmup_time, _GPU_WARMUP))
-        self._name = case.name
-        self._subject = subject
-        self._device = device
-        self._plan = plan
-        self._attributes = dict(vars(subject.benchmark))
-        self._needs_teardown = False
+        self._case, self._subject, self._plan = case, subject, plan
+        self._device = subject.device
         self._clear: Callable[[], object] = lambda: None
         self._cpu: list[float] = []
-        self._call = partial(subject.method, *subject.args)
-        self._called = False
+        self._timer: timeit.Timer | None = None
         self._fastest = math.inf
-        # The method and its arguments are locals of timeit's loop, with no wrapper between.
-        names = "".join(f"arg{i}, " for i in range(len(subject.args)))
-        self._timer = timeit.Timer(
-            f"call({names})",
-            f"call, {names} = bound",
-            timer=self._when_idle,
-            globals={"bound": (subject.method, *subject.args)},
-        )
 
     def _when_idle(self) -> float:
         self._device.wait()
         return time.perf_counter()
 
     def set_up(self) -> None:
-        subject, benchmark = self._subject, self._subject.benchmark
-        operation = subject.name.removeprefix("time_")
-        if not self.timed:
-            operation = next(iter(benchmark._operations()), operation)
-        benchmark._attach(self._device, subject.params, operation)
-        self._work = benchmark.work()
-        info, plan = self._device.info, self._plan
-        admit(info, benchmark.dtype.name, self._work, unlimited=plan.unlimited, sides=plan.sides)
-        for setup in subject.setups:
-            setup(*subject.args)
-        self._needs_teardown = True
-        if self._plan.cold:
+        subject, plan = self._subject, self._plan
+        self._work = subject.attach()
+        dtype = subject.benchmark.dtype.name
+        admit(self._device.info, dtype, self._work, unlimited=plan.unlimited, sides=plan.sides)
+        self._operation = subject.set_up()
+        if self._cold:
             self._clear = cache_clearer(self._device)
 
     def batch(self, number: int) -> float:
-        if not self.timed:
-            value = float(tracked_value(self._call()))
-            if not math.isfinite(value):
-                raise WrongResult(f"the tracked value is {value}")
-            return value
-        if not self._called:
-            return self._first_batch(number)
-        self._clear()
-        self._device.wait()
-        start = time.process_time()
-        took = self._timer.timeit(number)
-        self._cpu.append((time.process_time() - start) / number)
-        self._fastest = min(self._fastest, took / number)
-        return took / number
+        if not self._timer:
+            with self._subject.naming_mistakes(self._subject.method):
+                return self._first_batch(number)
+        if self._case.metric:
+            took = self._on_device_clock(number)
+        else:
+            self._operation.prepare()
+            if self._cold:
+                self._clear()
+                self._device.wait()
+            start = time.process_time()
+            took = self._timer.timeit(number) / number
+            self._cpu.append((time.process_time() - start) / number)
+        if compilers.count() != self._compiled:
+            raise WrongResult(
+                "it recompiled during the timed calls, so their time would be the compiler's; "
+                "give each call the same shapes, types and constants"
+            )
+        self._fastest = min(self._fastest, took)
+        return took
 
     def _first_batch(self, number: int) -> float:
         """It never counts, so the check can look at what a call returns and changes."""
-        self._called = True
-        check = self._subject.benchmark._result_check
-        check.verified = cast(Verified | None, self.verified)
-        check.seal()
-        start = self._when_idle()
-        check.first_call(self._call)
+        subject, operation = self._subject, self._operation
+        verified = cast(Verified | None, self.verified)
+        self._check = subject.benchmark._check(
+            operation, verified, subject.twin, has_baseline=bool(subject.baseline)
+        )
+        compilers.keep_compiled_code()
+        operation.prepare()
+        start = time.perf_counter()
+        self._check.note_first_call(operation.first_call())
+        # The method and its arguments are locals of timeit's loop, with no wrapper between.
+        names = "".join(f"arg{i}, " for i in range(len(subject.args)))
+        self._timer = timeit.Timer(
+            f"wait(call({names}))" if operation.wait else f"call({names})",
+            f"wait, call, {names} = bound",
+            timer=self._when_idle,
+            globals={"bound": (operation.wait, subject.method, *subject.args)},
+        )
+        self._compiled = compilers.count()
+        for _ in range(_SETTLING_CALLS if compilers.in_use() else 0):
+            operation.prepare()
+            operation.call()
+            before, self._compiled = self._compiled, compilers.count()
+            if before == self._compiled:
+                break
         self._timer.timeit(number - 1)
         return (self._when_idle() - start) / number
 
     def arm(self) -> None:
         # After the warm-up, so that the check sees the work of the timed calls.
-        self._subject.benchmark._result_check.poison()
+        self._check.arm()
         self._cpu.clear()
 
     def conclude(self, number: int, *, thorough: bool) -> CaseResult:
-        if not self.timed:
-            return CaseResult(self._name, "ok")
         clocks = self._device.clocks()
-        benchmark = self._subject.benchmark
-        accuracy, output = benchmark._verify(self._call, self._fastest)
-        first, self.verified = self.verified is None, benchmark._result_check.verified
+        with self._subject.naming_mistakes(self._subject.method):
+            accuracy, output = self._check.verify(self._fastest)
+        first, self.verified = self.verified is None, self._check.verified
+        if self._case.metric:
+            return CaseResult(self._case.name, "ok", clocks=clocks)
         clocked = thorough and (first or self._fastest < _CLOCKED_ONCE)
+        described = thorough and first and output is not None
         return CaseResult(
-            self._name,
+            self._case.name,
             "ok",
             number=number,
-            facts=benchmark.facts(output) if thorough and first else {},
-            device_seconds=self._device_seconds(number) if clocked else None,
+            facts=self._subject.benchmark.facts(output) if described else {},  # type: ignore[arg-type]
+            device_seconds=self._further_batch(number) if clocked else None,
             cpu_seconds=statistics.median(self._cpu) if self._cpu else None,
-            error=accuracy.error,
-            tolerance=accuracy.tolerance,
+            error=accuracy.error if accuracy else None,
+            tolerance=accuracy.tolerance if accuracy else None,
             work=self._work,
             clocks=clocks,
         )
 
-    def _device_seconds(self, number: int) -> float | None:
-        """Time a further batch on the device's clock, which the wall clock must enclose."""
+    def _further_batch(self, number: int) -> float | None:
+        if not self._device.has_clock:
+            return None
         if number > 1:
-            self._call()  # the check has emptied the cache
-        start = self._when_idle()
+            self._operation.prepare()
+            self._operation.call()  # the check has emptied the cache
+        return self._device_seconds(number)
+
+    def _on_device_clock(self, number: int) -> float:
+        if (took := self._device_seconds(number)) is not None:
+            return took
+        name = self._device.info.name
+        if self._device.has_clock:
+            hint = "; return each kernel's event" * (self._device.library == "opencl")
+            raise Skip(f"the clock of {name} gave no reading{hint}")
+        raise Skip(f"{name} has no clock of its own")
+
+    def _device_seconds(self, number: int) -> float | None:
+        """Time a batch on the device's clock, which the wall clock must enclose."""
+        self._operation.prepare()
+        start = time.perf_counter()
         self._clear()  # with no wait after it, so that the launch's latency is off the clock
-        read = self._device.clock(self._call, number)
+        read = self._device.clock(self._operation.call, number)
         wall = self._when_idle() - start
         inside = read() if read else None
         if inside is None:
@@ -158,12 +170,9 @@ class DeviceTrial:
         return inside / number
 
     def tear_down(self) -> None:
-        subject = self._subject
         try:
-            self._device.wait()
-            for teardown in subject.teardowns if self._needs_teardown else ():
-                teardown(*subject.args)
+            self._subject.tear_down()
         finally:
-            subject.benchmark.__dict__ = self._attributes
-            self._clear = lambda: None
+            for holder in ("_operation", "_check", "_clear"):
+                vars(self).pop(holder, None)
             self._device.release()

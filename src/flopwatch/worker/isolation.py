@@ -10,6 +10,7 @@ import os
 import pkgutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from importlib import machinery
 from pathlib import Path
@@ -21,6 +22,8 @@ PLACES = "ASV_FLOPWATCH_PLACES"
 """asv hands only variables of this form to each process of an environment."""
 CACHES = "flopwatch-caches"
 """The folder in an environment that holds what the installed commit has compiled."""
+FRESH_CACHES = "FLOPWATCH_FRESH_CACHES"
+"""Set for a worker that times a first call."""
 
 # None of these notices every change in the code that it has inlined or included.
 _COMPILE_CACHES = (
@@ -51,6 +54,19 @@ def private_caches(folder: Path, variables: Mapping[str, str]) -> dict[str, str]
         "XDG_CACHE_HOME": str(folder),
         PLACES: json.dumps({**json.loads(variables[PLACES]), "caches": str(folder)}),
     }
+
+
+def empty_caches(folder: Path) -> None:
+    """Send every compiler's cache, the drivers' too, into a new folder.
+
+    Inductor keeps its compiled headers in the temporary folder, whatever its own variable says.
+    """
+    drivers = "POCL_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "CUDA_CACHE_PATH", "NEO_CACHE_DIR"
+    others = ["__GL_SHADER_DISK_CACHE_PATH", *{"JAX_COMPILATION_CACHE_DIR"} & os.environ.keys()]
+    for name in (*_COMPILE_CACHES, *drivers, *others, "TMPDIR"):
+        os.environ[name] = tempfile.mkdtemp(dir=folder)
+    os.environ["PYOPENCL_NO_CACHE"] = "1"
+    tempfile.tempdir = None
 
 
 def isolate(borrowed: Iterable[str]) -> None:

@@ -53,6 +53,11 @@ def main() -> None:
 
         run_worker(sys.argv[2], int(sys.argv[3]))
     else:
+        from flopwatch.worker.description import describe_device_benchmarks
+        from flopwatch.worker.tracebacks import printed
+
+        describe_device_benchmarks()
+        sys.excepthook = lambda _, error, __: sys.stderr.write(printed(error))
         runpy.run_path(host["script"], run_name="__main__")
 
 

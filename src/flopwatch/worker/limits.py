@@ -8,7 +8,7 @@ from flopwatch.core.errors import Crowded, Skip
 from flopwatch.core.machine import total_memory
 from flopwatch.core.records import DeviceInfo, Work
 from flopwatch.core.units import metric
-from flopwatch.devices.base import DTYPES
+from flopwatch.devices.dtypes import require_dtype
 
 # The side of the largest square matrix product.
 _CPU_LIBRARY = 4000
@@ -25,10 +25,7 @@ def admit(device: DeviceInfo, dtype: str, work: Work, *, unlimited: bool, sides:
 
     Raise Crowded if there is room for it, but not for that many `sides`.
     """
-    if dtype not in device.dtypes:
-        if dtype not in DTYPES:
-            raise Skip(f"flopwatch does not support {dtype}")
-        raise Skip(f"{device.name} has no {dtype}")
+    require_dtype(device, dtype)
     needs = [(work.bytes * (_HOST_COPIES + (not device.gpu)), total_memory(), "the machine")]
     if device.gpu and device.memory:
         needs.append((work.bytes, device.memory, "the device"))

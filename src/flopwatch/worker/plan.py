@@ -32,7 +32,9 @@ class Plan:
         return replace(self, caches={case.benchmark: cache} if cache else {}, sides=sides)
 
     def rounds(self, case: Case) -> int:
-        return max(1, int(self.attributes.get("rounds", case.rounds))) if case.timed else 1
+        if not case.timed and case.metric != "device_time":
+            return 1
+        return max(1, int(self.attributes.get("rounds", case.rounds)))
 
     def timeout(self, case: Case) -> float:
         return float(self.attributes.get("timeout", case.timeout))

@@ -1,23 +1,25 @@
 """The worker process: it answers the host's requests, one at a time."""
 
+import contextlib
 import cProfile
 import gc
 import marshal
 import os
 import sys
 import time
-import traceback
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
 from flopwatch.core.case import Case
-from flopwatch.core.errors import Crowded, Skip, WrongResult
+from flopwatch.core.errors import Crowded, Mistake, Skip, WrongResult
 from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo
 from flopwatch.stats.cost import CALLS, Batch
+from flopwatch.worker import compilers
 from flopwatch.worker.allocator import warm_allocator
 from flopwatch.worker.plan import Plan
+from flopwatch.worker.tracebacks import place_of, printed
 from flopwatch.worker.tracer import Scope, Trace, Tracer
 from flopwatch.worker.trial import Trial, take_batch, take_sample, warm_up
 
@@ -25,6 +27,8 @@ _TRACED_SECONDS = 0.02
 
 
 class Suite(Protocol):
+    root: str
+
     def preload(self, benchmarks: Iterable[str]) -> None:
         """Import the benchmarks' modules, as far as that works."""
 
@@ -41,6 +45,7 @@ class Server:
         self._trial: Trial | None = None
         self._number = 1
         self._tracer: Tracer | None = None
+        self.case: Case | None = None
 
     def open(self, name: str) -> DeviceInfo:
         from flopwatch.devices import open_device
@@ -65,7 +70,7 @@ class Server:
         """
         if case.timed:
             warm_allocator()
-        self._trial = self._suite.load(case, plan, self._device)
+        self._trial = self._load(case, plan)
         if not gc.isenabled():  # the imports are over, and what they made will stay
             gc.freeze()
             gc.enable()
@@ -74,8 +79,18 @@ class Server:
         self._number, taken = warm_up(self._trial, number)
         return self._number, take_sample(self._trial, self._number, taken) if sample else []
 
-    def sample(self, number: int) -> Batch:
+    def _load(self, case: Case, plan: Plan) -> Trial:
+        self.case = case
+        trial = self._suite.load(case, plan, self._device)
+        if case.device:
+            compilers.keep_compiled_code()
+        return trial
+
+    def sample(self, number: int, rewarm: bool = False) -> Batch:
+        """With `rewarm`, an untimed call first brings back what the other side has displaced."""
         assert self._trial
+        if rewarm:
+            self._trial.batch(1)
         return take_batch(self._trial, number)
 
     def end(self, thorough: bool) -> tuple[CaseResult, object]:
@@ -88,6 +103,7 @@ class Server:
         trial, self._trial = self._trial, None
         if trial:
             trial.tear_down()
+            compilers.forget_shapes()
             if trial.timed:
                 warm_allocator()
 
@@ -107,7 +123,7 @@ class Server:
         gc.enable()
 
         def run() -> None:
-            self._trial = trial = self._suite.load(case, plan, self._device)
+            self._trial = trial = self._load(case, plan)
             trial.set_up()
             deadline = time.perf_counter() + _TRACED_SECONDS
             for _ in range(CALLS if case.timed else 1):
@@ -121,6 +137,10 @@ class Server:
 
 def serve(connection: Connection, suite: Suite) -> None:
     server = Server(suite)
+
+    def report(seconds: float) -> None:
+        connection.send(("compiling", seconds))
+
     while True:
         try:
             request, args = connection.recv()
@@ -128,14 +148,21 @@ def serve(connection: Connection, suite: Suite) -> None:
             os._exit(0)  # a driver's clean-up can hang, and nobody is waiting
         try:
             try:
-                reply = "ok", getattr(server, request)(*args)
+                # Every compiler of arrays needs NumPy. Other suites are spared the thread.
+                may_compile = request != "sample" and "numpy" in sys.modules
+                with compilers.watched(report) if may_compile else contextlib.nullcontext():
+                    reply = "ok", getattr(server, request)(*args)
             except Skip as skip:
                 server.abandon()
                 reply = "crowded" if isinstance(skip, Crowded) else "skipped", str(skip)
         except WrongResult as error:
             reply = "failed", str(error)
+        except Mistake as error:
+            owner = server.case.benchmark.rpartition(".")[0] if server.case else ""
+            reply = "failed", f"{owner.rpartition('.')[2]}: {error}{place_of(error, suite.root)}"
         except Exception as error:
-            traceback.print_exc()
-            reply = "failed", f"{type(error).__name__}: {error}"
+            sys.stderr.write(printed(error))
+            place = place_of(error, suite.root) if server.case and server.case.device else ""
+            reply = "failed", f"{type(error).__name__}: {error}{place}"
         sys.stdout.flush()
         connection.send(reply)

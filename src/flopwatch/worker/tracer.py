@@ -20,6 +20,7 @@ _OTHER_PROCESS = {
     "os.system",
 }
 _POOLS = re.compile(r"/(multiprocessing|loky)/|/concurrent/futures/process")
+_DYNAMO = "torch/_dynamo/symbolic_convert.py"  # it reads functions in place of running them
 _POOL_CALLS = {"start", "submit", "put", "_check_running"}
 
 
@@ -82,7 +83,8 @@ class Tracer:
             sys.settrace(None)
             codes = (c for c in list(self._codes.values()) if self._is_ours(c.co_filename))
             self._spawned |= any(
-                code.co_name in _POOL_CALLS and _POOLS.search(code.co_filename)
+                (code.co_name in _POOL_CALLS and _POOLS.search(code.co_filename))
+                or (code.co_name == "step" and code.co_filename.endswith(_DYNAMO))
                 for code in list(self._codes.values())
             )
             data = (n for n in list(self._opened) if not n.endswith((".py", ".pyc")))

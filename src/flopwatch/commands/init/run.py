@@ -29,7 +29,7 @@ def init(config: Path | None, *, builtin: bool) -> list[Block]:
     elif not config.parent.resolve().is_relative_to(top):
         raise UserError(f"{config} is not in this repository")
     else:
-        files, edited = _additions(config, builtin=builtin)
+        files, edited = _additions(top, config, builtin=builtin)
     requirement = own_requirement()
     folder = config.parent.resolve().relative_to(top) if config else Path()
     # The configuration comes last, so that an init that was cut short can be run again.
@@ -75,7 +75,7 @@ def _tracked_config(top: Path) -> Path | None:
     return next(iter(found), None)
 
 
-def _additions(config: Path, *, builtin: bool) -> tuple[Files, bytes | None]:
+def _additions(top: Path, config: Path, *, builtin: bool) -> tuple[Files, bytes | None]:
     conf, project = load_conf(config)
     if builtin and not project.config.with_name("src").joinpath("flopwatch_ops").is_dir():
         raise UserError(f"{config} has a suite already; --builtin wants a repository of its own")
@@ -83,7 +83,7 @@ def _additions(config: Path, *, builtin: bool) -> tuple[Files, bytes | None]:
         return {}, None
     if old := [version for version in map(str, conf.pythons) if _OLD_PYTHON.fullmatch(version)]:
         raise UserError(f'the plugin needs Python 3.11 or later; take {old[0]} out of "pythons"')
-    return added_suite(project, has_settings=hasattr(conf, "flopwatch"))
+    return added_suite(top, project, has_settings=hasattr(conf, "flopwatch"))
 
 
 def _on_source(requirement: str | None) -> Iterator[str]:

@@ -1,12 +1,14 @@
 """The configuration and the benchmarks that `flopwatch init` writes."""
 
-import importlib.metadata
 import importlib.util
 import json
 import re
 import tomllib
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
+from flopwatch.commands.init.dependencies import DEVICES, array_library, declared, pinned
 from flopwatch.commands.init.editing import PLUGIN, with_plugin
 from flopwatch.commands.init.origin import remote_of
 from flopwatch.core.bundled import bundled
@@ -17,7 +19,7 @@ Files = dict[Path, bytes]
 
 _PINS = """\
 # The libraries that the benchmarks run on. Each commit is measured on its own copy of this file,
-# so an upgrade is a commit. A DeviceBenchmark needs NumPy; add torch, pyopencl, wgpu or CuPy.
+# so an upgrade is a commit. A DeviceBenchmark needs NumPy, and the library of each device.
 """
 # With nothing to build, the commit's checkout goes on the environment's path.
 _FROM_CHECKOUT = {
@@ -50,45 +52,49 @@ def builtin_suite(top: Path) -> Files:
 
 
 def new_suite(top: Path) -> Files:
-    example = _example(top / "benchmarks")
+    name, packaged, requirements = _package(top)
+    library = array_library(top, requirements)
+    example = _example(top / "benchmarks", library)
     # asv imports all that is in its folder, and other people's scripts may run when imported.
     taken = set(top.glob("benchmarks/*")) - {*example, top / "benchmarks/requirements.txt"}
     folder = "benchmarks/tracked" if taken else "benchmarks"
-    pins = f"{_PINS}numpy=={importlib.metadata.version('numpy')}\n"
-    name, packaged = _package(top)
+    pins = _PINS + "".join(f"{line}\n" for line in pinned(requirements, library))
     return {
-        **_example(top / folder),
+        **_example(top / folder, library),
         top / folder / "requirements.txt": pins.encode(),
         **_configuration(top, name, folder, packaged=packaged),
     }
 
 
-def added_suite(project: Project, *, has_settings: bool) -> tuple[Files, bytes]:
+def added_suite(top: Path, project: Project, *, has_settings: bool) -> tuple[Files, bytes]:
     """Return new files for a project that has asv, and its configuration with the plugin."""
     files: Files = {}
     keys = {}
     if not has_settings:
         # No version: the project's matrix or its own dependencies may have chosen one.
         pins = project.config.with_name("flopwatch-requirements.txt")
-        files = {**_example(project.benchmark_dir), pins: f"{_PINS}numpy\n".encode()}
+        library = array_library(None, _package(top)[2])
+        files = {**_example(project.benchmark_dir, library), pins: f"{_PINS}numpy\n".encode()}
         keys = {"flopwatch": {"requirements": pins.name}}
     return files, with_plugin(project.config.read_bytes().decode(), keys).encode()
 
 
-def _example(folder: Path) -> Files:
+def _example(folder: Path, library: str) -> Files:
     source = bundled("examples/flopwatch_example.py")
-    return {folder / "__init__.py": b"", folder / source.name: source.read_bytes()}
+    text = source.read_bytes().replace(b'["numpy"]', json.dumps(DEVICES[library]).encode())
+    return {folder / "__init__.py": b"", folder / source.name: text}
 
 
-def _package(top: Path) -> tuple[str, bool]:
-    """Return the project's name, and whether pip can build it."""
+def _package(top: Path) -> tuple[str, bool, list[Requirement]]:
+    """Return the project's name, whether pip can build it, and what it needs."""
     path = top / "pyproject.toml"
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
     except ValueError as error:
         raise UserError(f"{path}: {error}") from None
     packaged = "project" in content or "build-system" in content or (top / "setup.py").exists()
-    return str(content.get("project", {}).get("name", top.name)), packaged
+    name = str(content.get("project", {}).get("name", top.name))
+    return name, packaged, declared(top, name, content)
 
 
 def _configuration(top: Path, name: str, folder: str, *, packaged: bool) -> Files:

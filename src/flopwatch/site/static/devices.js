@@ -23,7 +23,7 @@ async function devicesView(found) {
   const run = findRun(runs, found.get("commit")) ?? runs[runs.length - 1];
   const data = await load(/** @type {Ref<DeviceData>} */ (run.devices));
 
-  const dtypes = distinct(data.panels.map((panel) => panel.dtype)).sort();
+  const dtypes = distinct([...data.panels, ...data.speedups].map((panel) => panel.dtype)).sort();
   const dtype =
     [found.get("dtype"), "float32"].find((name) => name != null && dtypes.includes(name)) ??
     dtypes[0];
@@ -37,6 +37,7 @@ async function devicesView(found) {
       !ofDtype.some((other) => other.title === panel.title && other !== panel),
   );
   panels.sort((a, b) => Number(readback && b.readback) - Number(readback && a.readback));
+  const speedups = data.speedups.filter((panel) => panel.dtype === dtype);
   const commit = timeline.commits[run.commit];
 
   const content = [
@@ -98,6 +99,9 @@ async function devicesView(found) {
         measure,
       ),
     ),
+    speedups.length > 0 &&
+      section("Speedup over the baseline", h("div.cards.panels", {}, speedups.map(speedupPanel))),
+    speedups.length > 0 && panels.length > 0 && h("h2", {}, "By device"),
     h(
       "div.cards.panels",
       {},

@@ -29,6 +29,7 @@ function scaled(value, steps, digits) {
 function quantity(value, unit, digits = 3) {
   if (value == null || !Number.isFinite(value)) return "–";
   if (unit === "share") return `${Number((100 * value).toPrecision(2))}%`;
+  if (unit === "speedup") return `${Number(value.toPrecision(digits))}x`;
   if (value === 0) return "0";
   if (unit === "seconds") return scaled(value, TIME_UNITS, digits);
   if (unit === "bytes") return `${scaled(value, PREFIXES, digits)}B`;

@@ -1,6 +1,14 @@
 // One benchmark's history: which cases and runners to draw, and what stands around the chart.
 "use strict";
 
+/** @type {[string, string]} */
+const SPEEDUP = ["speedup", "Speedup"];
+
+/** The steps were found in the times, so they go. @param {StoredLine[]} lines */
+function asSpeedups(lines) {
+  return lines.flatMap((line) => (line.speedups ? [{ ...line, ...line.speedups, steps: [] }] : []));
+}
+
 /** @param {URLSearchParams} found @returns {Promise<View>} */
 async function historyView(found) {
   const [all, timeline] = await Promise.all([load(home.benchmarks), load(home.timeline)]);
@@ -15,12 +23,16 @@ async function historyView(found) {
     };
   }
   const { source, cases } = await load(row.details);
-  const axes = parameterChoices(cases, found);
+  const speedup = found.get("y") === "speedup" && cases.some((item) => item.rival);
+  const axes = parameterChoices(speedup ? cases.filter((item) => item.rival) : cases, found);
   const matching = cases.filter(({ labels }) =>
     labels.every(([name, value]) => axes.get(name)?.chosen.includes(value)),
   );
   const loaded = await Promise.all(
-    matching.slice(0, MOST_LINES).map(async (item) => ({ item, stored: await load(item.lines) })),
+    matching.slice(0, MOST_LINES).map(async (item) => {
+      const stored = await load(item.lines);
+      return { item, stored: speedup ? asSpeedups(stored) : stored };
+    }),
   );
 
   const names = runnerNames(timeline.runners);
@@ -50,7 +62,7 @@ async function historyView(found) {
   const byDate = found.get("x") === "date";
   const settings = {
     name: row.name,
-    unit: rate ? rate[1] : row.unit,
+    unit: speedup ? "speedup" : rate ? rate[1] : row.unit,
     rate: Boolean(rate),
     log,
     byDate,
@@ -90,8 +102,9 @@ async function historyView(found) {
             [
               ["time", "Time"],
               ["rate", "Rate"],
+              ...(cases.some((item) => item.rival) ? [SPEEDUP] : []),
             ],
-            rate ? "rate" : "time",
+            speedup ? "speedup" : rate ? "rate" : "time",
           ),
         least > 0 &&
           choice(

@@ -3,7 +3,7 @@
 
 const AROUND_EVENT = 60; // runs that are shown at first on each side of a shaded range
 
-/** @param {Line} line */
+/** @param {Pick<Line, "label" | "colour" | "dash">} line */
 function lineName(line) {
   const stroke = svg("path", {
     d: "M0 4h26",

@@ -137,8 +137,7 @@ function downloadHistory(timeline, traces, settings) {
       "Commit",
       "Run",
       "Value",
-      "Lower quartile",
-      "Upper quartile",
+      ...(settings.unit === "speedup" ? ["Low", "High"] : ["Lower quartile", "Upper quartile"]),
       "Unit",
     ],
     ...traces.flatMap(({ line, dots }) =>

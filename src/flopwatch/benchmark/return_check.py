@@ -1,0 +1,157 @@
+"""The result check of a call that returns its result, or that works in place."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from flopwatch.arrays import HostArray
+from flopwatch.benchmark.agreement import Standard, from_baseline
+from flopwatch.benchmark.expectation import Expectation
+from flopwatch.benchmark.operands import CHANGED_INPUT, fingerprint, unlike
+from flopwatch.benchmark.operation import Operation
+from flopwatch.benchmark.reference import Accuracy, Verified
+from flopwatch.benchmark.values import Value, overwrite, spoiler, to_host
+from flopwatch.core.errors import Mistake, WrongResult
+
+_CACHED = "wrong result: it is cached: {}; clear the cache in the timed call"
+_MOST_PARTS = 16
+# Work on a thread can win one race by luck. A call that leaves its work there is a short one.
+_MOST_REPEATS = 5
+_BUDGET = 0.003  # seconds of calls
+
+
+class ReturnCheck:
+    """The checked calls follow the timed ones, so that nothing holds a result during those."""
+
+    def __init__(
+        self,
+        operation: Operation,
+        expectation: Expectation,
+        standard: Standard,
+        verified: Verified | None,
+    ) -> None:
+        self.verified = verified
+        self._operation, self._expectation, self._standard = operation, expectation, standard
+        self._device = operation.operands.device
+        self._spoilers: list[Callable[[], None]] = []
+        self._held = operation.held if verified is None else []
+
+    def note_first_call(self, parts: list[tuple[str, Any]]) -> None:
+        self._spoilers = [spoiler(part) for _, part in parts[:_MOST_PARTS]]
+        if self.verified is None and not self._operation.reset:
+            for each in self._operation.operands.inputs:
+                each.has_changed(on_device=False)  # an even number of calls may undo a change
+
+    def arm(self) -> None:
+        pass
+
+    def _run(self) -> list[tuple[str, Any]]:
+        return self._operation.run(lambda: [spoil() for spoil in self._spoilers])
+
+    def _result(self) -> list[Value]:
+        return self._operation.copies(self._run())
+
+    def verify(self, seconds: float) -> tuple[Accuracy | None, HostArray | None]:
+        """Return the worst error, unless the case is unchecked, and the result's last part."""
+        operation, probing = self._operation, self.verified is None
+        parts = self._run()
+        result = operation.copies(parts)
+        if not result:
+            if self._expectation.reference:
+                raise Mistake(
+                    "the call returns no array or number to set against the reference; "
+                    "return its result, or allocate that with self.output"
+                )
+            self.verified = None, None
+            return None, None
+        inputs = operation.operands.inputs
+        prints = [each.fingerprint for each in inputs], [fingerprint(v.host) for v in result]
+        if self.verified and self.verified[0] == prints:
+            return self.verified[1], result[-1].host
+        if not operation.reset:
+            self._require_inputs_kept(result)
+        again = self._after_marking(parts, result) if probing else result
+        del parts
+        repeats = int(_BUDGET / max(seconds, _BUDGET / _MOST_REPEATS)) * probing
+        further = [again, *(self._result() for _ in range(repeats))]
+        deaf = probing and self._ignores_inputs(result)
+
+        accuracy = None
+        if (rights := self._expectation.rights(operation)) is not None:
+            try:
+                accuracy = self._standard.compare(result, rights)
+                for other in (each for each in further if not _equal(each, result)):
+                    self._standard.compare(other, rights)
+            except WrongResult as error:
+                if operation.reset or self._standard.agree(again, from_baseline(result)):
+                    raise
+                raise WrongResult(
+                    f"{error}; the next call gave another result: if the calls build on each "
+                    "other, define reset()"
+                ) from None
+        others = deaf and self._expectation.varied_rights(operation, result)
+        if others and not self._standard.agree(result, others):
+            raise WrongResult(_CACHED.format("it stays the same when the inputs change"))
+        self.verified = prints, accuracy
+        return accuracy, result[-1].host
+
+    def _require_inputs_kept(self, result: list[Value]) -> None:
+        """An array that has changed is scratch if the call does not need what it holds."""
+        if changed := [each for each in self._operation.operands.inputs if each.has_changed()]:
+            for each in changed:
+                each.wipe()
+            with contextlib.suppress(Exception):  # it may refuse a wiped input
+                is_number = all(not np.isnan(v.host).all() for v in result if v.dtype.kind in "fc")
+                if is_number and self._standard.agree(self._result(), from_baseline(result)):
+                    return
+            raise WrongResult(CHANGED_INPUT)
+
+    def _after_marking(self, parts: list[tuple[str, Any]], result: list[Value]) -> list[Value]:
+        """Make one entry of each returned array wrong, and return the next call's result.
+
+        A call may return a view of its input. The mark would spoil that, so it is undone first.
+        """
+        hosts = {v.path: v.host for v in result if v.host.size and v.host.dtype != object}
+        returned = [] if self._operation.operands.outputs else parts[:_MOST_PARTS]
+        arrays = [(path, part) for path, part in returned if path in hosts]
+        before = self._held_prints()
+        marked = {}
+        for path, array in arrays:
+            wrong = hosts[path].copy()
+            middle = wrong.reshape(-1)[wrong.size // 2 :][:1]
+            middle[:] = unlike(middle)
+            if overwrite(array, wrong, self._device):
+                marked[path] = array, fingerprint(wrong)
+        try:
+            if marked and self._held_prints() == before:
+                again = self._result()
+                if any(fingerprint(v.host) == marked[v.path][1] for v in again if v.path in marked):
+                    raise WrongResult(_CACHED.format("the call returns an earlier call's array"))
+                return again
+        finally:
+            for path, (array, _) in marked.items():
+                overwrite(array, hosts[path], self._device)
+        return self._result()
+
+    def _held_prints(self) -> list[object]:
+        prints: list[object] = []
+        for array in self._held:
+            with contextlib.suppress(Exception):  # it only looks like an array
+                prints.append(fingerprint(to_host(array, self._device)))
+        return prints
+
+    def _ignores_inputs(self, result: list[Value]) -> bool:
+        """Say whether the result stays the same, bit for bit, when all that it may read changes."""
+        with (
+            contextlib.suppress(Exception),  # one that refuses the values has looked at them
+            np.errstate(all="ignore"),
+            self._operation.varied(result) as whole,
+        ):
+            return whole and _equal(self._result(), result)
+        return False
+
+
+def _equal(one: list[Value], other: list[Value]) -> bool:
+    return [fingerprint(each.host) for each in one] == [fingerprint(each.host) for each in other]

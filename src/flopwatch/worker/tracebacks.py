@@ -1,0 +1,43 @@
+"""Tell of an error in a suite's own terms, without the frames of flopwatch and asv."""
+
+import importlib.util
+import traceback
+from pathlib import Path
+
+from flopwatch.core.errors import Mistake
+
+
+def _machinery() -> tuple[str, ...]:
+    runner = importlib.util.find_spec("asv_runner")
+    assert runner and runner.origin
+    folders = Path(__file__).parents[1], Path(runner.origin).parent
+    return *(f"{folder}/" for folder in folders), "<frozen ", "<timeit-src>"
+
+
+def _own_frames(stack: traceback.StackSummary) -> list[traceback.FrameSummary]:
+    ours, ends = _machinery(), ("/asv/benchmark.py", "/importlib/__init__.py", "/timeit.py")
+    return [
+        frame
+        for frame in stack
+        if "/_bundled/" in frame.filename
+        or not (frame.filename.startswith(ours) or frame.filename.endswith(ends))
+    ]
+
+
+def printed(error: BaseException) -> str:
+    """Return the traceback. An error that no frame of the suite's led to keeps all of it."""
+    if isinstance(error, Mistake):
+        return f"{error}\n"
+    report = traceback.TracebackException.from_exception(error)
+    each: traceback.TracebackException | None = report
+    while each:
+        if (own := _own_frames(each.stack)) or isinstance(error, SyntaxError):
+            each.stack[:] = own
+        each = each.__cause__ or each.__context__
+    return "".join(report.format())
+
+
+def place_of(error: BaseException, root: str) -> str:
+    """Name the suite's last line that led to an error, as in ` (norms.py:12)`."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(root)]
+    return f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
