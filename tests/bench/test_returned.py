@@ -191,6 +191,9 @@ class Accumulated(_Product):
     def reset(self):
         self.out[:] = 0
 
+    def reference(self):
+        return [Reference(super().reference()), Reference(self.run()[:2], [0, 1])]
+
     def time_good(self, *case):
         self.out += self.run()
 
@@ -203,9 +206,47 @@ class Unchecked(_Product):
     def time_good_nothing(self, *case):
         self.run()
 
+    def time_good_scratch(self, *case):
+        xp.add(self.a, 1, out=self.b)
+
+    def time_bad_in_place(self, *case):
+        self.a.sort()
+
     def time_bad_cached(self, *case):
         self.kept = self.run() if self.kept is None else self.kept
         return self.kept.copy()
+
+class Sorted(_Product):
+    def reset(self):
+        self.calls = 0
+
+    def time_good(self, *case):
+        self.calls += 1
+        assert self.calls == 1
+        return self.run()
+
+class Listed(_Product):
+    def setup(self, *case):
+        super().setup(*case)
+        self.values = self.run().tolist() * 2
+
+    def time_good(self, *case):
+        return xp.array(self.values[: self.size], "float32")
+
+class Sparse(DeviceBenchmark):
+    params = (["numpy"], ["float64"], [200_000])
+
+    def setup(self, device, dtype, size):
+        self.matrix = __import__("scipy.sparse").sparse.diags_array(self.array(size)).tocsr()
+
+    def reference(self):
+        return self.matrix + self.matrix
+
+    def time_good(self, *case):
+        return 2 * self.matrix
+
+    def time_bad(self, *case):
+        return self.matrix.copy()
 
 class Rivals(DeviceBenchmark):
     params = (["LIBRARY"], ["float64", "int32", "complex64"], [300], ["a", "b", "bad", "bad empty"])
@@ -219,6 +260,23 @@ class Rivals(DeviceBenchmark):
         if self.impl == "bad empty":
             return xp.empty_like(self.x)
         return self.x * {"b": 2, "bad": 3}[self.impl] if self.impl != "a" else self.x + self.x
+
+class Silent(Rivals):
+    params = (["LIBRARY"], ["float32"], [300], ["a", "bad"])
+
+    def time_it(self, *case):
+        return self.x + 1 if self.impl == "a" else None
+
+class Single(Rivals):
+    params = (["LIBRARY"], ["float32"], [300], ["bad", "bad too"])
+    baseline = {"impl": "bad"}
+
+    def setup(self, *case):
+        if not MEMO.setdefault(Single, threading.Lock()).acquire(False):
+            raise Exception("in use")
+
+    def time_it(self, *case):
+        return 1
 
 class Preallocated(Rivals):
     params = (["LIBRARY"], ["float32"], [300], ["a", "b", "bad"])
@@ -237,7 +295,7 @@ def test_wrong_and_cached_results_fail_and_right_ones_pass(tmp_path, device):
     require_device(device)
     cases = bench(tmp_path, ARRAYS.replace("LIBRARY", device))
     assert misjudged(cases) == {}
-    for prefix in ("Cached.", "Precomputed", "CachedNumber.time_bad", "Unchecked.time_bad"):
+    for prefix in ("Cached.", "Precomputed", "CachedNumber.time_bad", "Unchecked.time_bad_c"):
         assert all("it is cached" in reason for reason in reasons(cases, prefix))
     assert all("define reset()" in reason for reason in reasons(cases, "Wrong.time_bad_input"))
     assert "['mean'][1]" in reasons(cases, "Nests.time_bad_second")[0]
@@ -350,7 +408,8 @@ class Outputs(DeviceBenchmark):
 
     def setup(self, device, dtype, size):
         self.host = self.random(size)
-        self.x, self.out = self.upload(self.host), self.output(size)
+        self.x, self.out = self.upload(self.host * 1), self.output(size)
+        assert self.x.dtype == self.out.dtype == torch.bfloat16
 
     def reference(self):
         return self.host

@@ -22,7 +22,7 @@ def run(tmp_path_factory):
 
     def run(method, device="Delayed", dtype="float32", size="1001"):
         (case,) = select(found.cases, [rf"time_{method}\(.*{device}.*{dtype}"])
-        side = found.side([case], Plan())
+        side = found.side([case], Plan({"rounds": 3}))
         loop = Loop(side, [replace(case, params=(*case.params[:2], size))])
         loop.run("test")
         return next(iter(loop.results().values()))

@@ -14,6 +14,8 @@ from flopwatch.core.errors import WrongResult
 from flopwatch.devices.base import Device
 from flopwatch.devices.dtypes import DType, epsilon
 
+_NEAR = 10  # times the tolerance
+
 
 @dataclass(frozen=True)
 class Right:
@@ -28,6 +30,8 @@ def from_reference(declared: Any, device: Device[Any]) -> list[Right]:
     rights = []
     for path, part in finished(declared, device):
         reference = part if isinstance(part, Reference) else Reference(part)
+        if isinstance(reference.values, list | tuple):
+            reference = replace(reference, values=np.asarray(reference.values))
         if value := value_of(path, reference.values, device):
             rights.append(Right(path, replace(reference, values=value.host)))
     return rights
@@ -44,6 +48,7 @@ class Standard:
     dtype: DType
     terms: int
     tolerance: float | None
+    preallocated: bool
 
     def completed(self, right: Right, found: DType) -> Reference:
         """Fill in the tolerance and the scale that the benchmark has left open."""
@@ -61,7 +66,11 @@ class Standard:
 
     def compare(self, found: Sequence[Value], rights: Sequence[Right]) -> Accuracy:
         """Return the largest error, or raise WrongResult."""
-        source = "the baseline" if not rights or rights[0].dtype else "the reference"
+        source = "the baseline" if rights and rights[0].dtype else "the reference"
+        if self.preallocated:  # several references may describe one output
+            described = [v for r in rights for v in found if r.path.startswith(v.path)]
+            if len(described) == len(rights) and {*map(id, described)} == {*map(id, found)}:
+                found = [replace(v, path=r.path) for v, r in zip(described, rights, strict=True)]
         ours, theirs = ([each.path for each in parts] for parts in (found, rights))
         if ours != theirs and (len(ours), len(theirs)) != (1, 1):
             raise WrongResult(
@@ -76,11 +85,14 @@ class Standard:
                     f"wrong result: the shape{where} is {value.host.shape}, "
                     f"and that of {source} {shape}"
                 )
+            if not (value.host.size or right.reference.values.size):
+                continue
+            reference = self.completed(right, value.dtype)
             try:
-                if value.host.size or right.reference.values.size:
-                    accuracies.insert(0, check(value.host, [self.completed(right, value.dtype)]))
+                accuracies.insert(0, check(value.host, [reference]))
             except WrongResult as error:
-                raise WrongResult(f"{error} (against {source}{where})") from None
+                hint = "; if that is rounding, set check_tolerance" * _is_near(value, reference)
+                raise WrongResult(f"{error} (against {source}{where}){hint}") from None
         return max(accuracies, key=lambda each: each.error)
 
     def agree(self, found: Sequence[Value], rights: Sequence[Right]) -> bool:
@@ -91,7 +103,15 @@ class Standard:
         return True
 
 
+def _is_near(value: Value, reference: Reference) -> bool:
+    try:
+        check(value.host, [replace(reference, tolerance=_NEAR * (reference.tolerance or 0))])
+    except WrongResult:
+        return False
+    return True
+
+
 def _form(paths: Sequence[str]) -> str:
-    if len(paths) < 2:
+    if not any(paths):
         return "one value" if paths else "no array or number"
-    return f"the parts {', '.join(paths[:6])}{' and more' * (len(paths) > 6)}"
+    return f"numbers in {', '.join(paths[:6])}{' and more' * (len(paths) > 6)}"

@@ -4,6 +4,7 @@ A class may have an attribute of its own by such a name. One of another type is 
 """
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -76,3 +77,11 @@ def check_declarations(benchmark: Any) -> None:
         raise Mistake(f"there is no metric {unknown[0]!r}; choose from {', '.join(METRICS)}")
     if isinstance(cls.cache, str) and cls.cache not in ("cold", "warm"):
         raise Mistake(f'cache is {cls.cache!r}; write "cold" or "warm"')
+
+
+def takes(function: Callable[..., object], args: Sequence[object]) -> bool:
+    try:
+        inspect.signature(function).bind(*args)
+    except TypeError:
+        return False
+    return True

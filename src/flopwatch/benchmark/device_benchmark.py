@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from flopwatch.arrays import HostArray, Shape, aligned, aligned_empty
 from flopwatch.benchmark.agreement import Standard
-from flopwatch.benchmark.declarations import add_metrics
+from flopwatch.benchmark.declarations import add_metrics, takes
 from flopwatch.benchmark.expectation import Expectation
 from flopwatch.benchmark.inputs import Draws
 from flopwatch.benchmark.operands import Operands, Output
@@ -134,12 +134,17 @@ class DeviceBenchmark:
         self._draws.fill(host, self.rng, normal=normal)
         return host
 
-    def upload(self, host: HostArray) -> Any:
-        """Return an input, or scratch, on the device, in its library's own type."""
+    def upload(self, host: HostArray, dtype: Any = None) -> Any:
+        """Return an input, or scratch, on the device, in its library's own type.
+
+        In a case of bfloat16 or fp8, a float32 array gets that dtype, unless `dtype` names another.
+        """
         if not isinstance(host, np.ndarray):
             raise Mistake(f"self.upload takes a NumPy array, not a {type(host).__name__}")
-        narrow = isinstance(self.dtype, Narrow) and self._operands.is_drawn(host)
-        return self._uploaded(host, self.dtype if narrow else host.dtype)
+        if dtype is None and host.dtype != host_dtype(self.dtype):
+            return self._uploaded(host, host.dtype)
+        kind = self._dtype(dtype)
+        return self._uploaded(host.astype(host_dtype(kind), copy=False), kind)
 
     def _uploaded(self, host: HostArray, dtype: DType) -> Any:
         array = self._to_device(host, dtype)
@@ -209,7 +214,10 @@ class DeviceBenchmark:
         return method if callable(method) and not inherited else None
 
     def _bound(self, call: Call) -> Operation:
-        return Operation(self._operands, call, self._own("reset"))
+        reset = self._own("reset")
+        if reset and self._operands.outputs and not takes(reset, ()):
+            reset = None  # a helper of the class's own
+        return Operation(self._operands, call, reset)
 
     def _check(
         self,
@@ -222,7 +230,8 @@ class DeviceBenchmark:
         """Call it between the setup and the first call."""
         operands = self._operands
         operands.seal(on_device=verified is None)
-        standard = Standard(self.dtype, operands.terms(self.work().flops), self.check_tolerance)
+        terms = operands.terms(self.work().flops)
+        standard = Standard(self.dtype, terms, self.check_tolerance, bool(operands.outputs))
         expectation = Expectation(self._own("reference"), twin, has_baseline)
         kind = OutputCheck if operands.outputs and not operation.reset else ReturnCheck
         return kind(operation, expectation, standard, verified)

@@ -86,6 +86,10 @@ class Input:
     def _read(self) -> HostArray:
         return self._device.reader(self._array)()
 
+    def now(self) -> HostArray:
+        """Return a copy of what the operation sees."""
+        return (self.host if self._array is None else self._read()).copy()
+
     def wipe(self) -> None:
         """Overwrite a changed array, which does scratch no harm.
 
@@ -118,9 +122,6 @@ class Operands:
     def add_host_array(self, host: HostArray) -> None:
         """Watch an array that may never be uploaded, if it outlives the setup."""
         self._drawn.append(weakref.ref(host))
-
-    def is_drawn(self, host: HostArray) -> bool:
-        return any(ref() is host for ref in self._drawn)
 
     def seal(self, *, on_device: bool) -> None:
         uploaded = {id(each.host) for each in self.inputs}

@@ -1,6 +1,7 @@
 """One `time_*` method of a benchmark that has been set up."""
 
 import contextlib
+import os
 import random
 import sys
 from collections.abc import Callable, Iterator
@@ -12,16 +13,22 @@ import numpy as np
 from flopwatch.arrays import HostArray
 from flopwatch.benchmark.operands import Operands
 from flopwatch.benchmark.pending import finished, is_pending, waiter
-from flopwatch.benchmark.values import Value, is_array, overwrite, to_host, value_of
+from flopwatch.benchmark.values import Value, is_array, is_sparse, overwrite, to_host, value_of
 from flopwatch.core.errors import WrongResult
+from flopwatch.core.nests import is_series
 from flopwatch.devices.base import Call
 from flopwatch.devices.reachable import reachable
+
+_FEW = 16
 
 
 def seed_libraries() -> None:
     """Give each implementation the same `torch.randn`, initial weights and dropout."""
     random.seed(0)
     np.random.seed(0)
+    if cupy := sys.modules.get("cupy"):
+        os.environ["CUPY_SEED"] = "0"  # seeding at once would load cuRAND for every case
+        cupy.random.reset_states()
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(0)
         if torch.cuda.is_initialized():
@@ -81,10 +88,24 @@ class Operation:
         return self.copies(self.run())
 
     @cached_property
+    def _near(self) -> list[Any]:
+        near = [*self.operands.seeded, *reachable(self.call)]
+        return list({id(each): each for each in near}.values())
+
+    @property
     def held(self) -> list[Any]:
         """The arrays within the call's reach. Ask before the first call, which may add a cache."""
-        near = [*self.operands.seeded, *reachable(self.call)]
-        return list({id(each): each for each in near if is_array(each)}.values())
+        return [each for each in self._near if is_array(each) and not is_sparse(each)]
+
+    def _holds_other_data(self) -> bool:
+        """Say whether the inputs may also be there in a form that cannot be varied."""
+        near = self._near
+        return (
+            sum(type(each) is float for each in near) > _FEW
+            or any(is_series(each) for each in near)
+            or any(type(each) in (str, bytes, bytearray) and len(each) > _FEW**2 for each in near)
+            or any(is_array(a) and (is_sparse(a) or getattr(a, "grad_fn", None)) for a in near)
+        )
 
     @contextlib.contextmanager
     def varied(self, result: list[Value]) -> Iterator[bool]:
@@ -93,7 +114,7 @@ class Operation:
         Yields whether all could be changed. Integers stay, unless they are random: they may be
         indices, which other values would send out of bounds.
         """
-        device, whole = self.operands.device, True
+        device, whole = self.operands.device, not self._holds_other_data()
         saved: list[tuple[Any, HostArray]] = []
         seeded = set(map(id, self.operands.seeded))
         for array in self.held:

@@ -59,11 +59,13 @@ class ReturnCheck:
         parts = self._run()
         result = operation.copies(parts)
         if not result:
-            if self._expectation.reference:
+            if self._expectation.reference or self._expectation.rights(operation):
                 raise Mistake(
-                    "the call returns no array or number to set against the reference; "
+                    "the call returns no array or number to set against the right one; "
                     "return its result, or allocate that with self.output"
                 )
+            if not operation.reset:
+                self._require_inputs_kept(result)
             self.verified = None, None
             return None, None
         inputs = operation.operands.inputs
@@ -100,11 +102,19 @@ class ReturnCheck:
     def _require_inputs_kept(self, result: list[Value]) -> None:
         """An array that has changed is scratch if the call does not need what it holds."""
         if changed := [each for each in self._operation.operands.inputs if each.has_changed()]:
+
+            def outcome(returned: list[Value]) -> list[Value]:
+                hosts = () if returned else (each.now() for each in changed)
+                return returned or [Value("", host, host.dtype) for host in hosts]
+
+            before = outcome(result)
             for each in changed:
                 each.wipe()
             with contextlib.suppress(Exception):  # it may refuse a wiped input
-                is_number = all(not np.isnan(v.host).all() for v in result if v.dtype.kind in "fc")
-                if is_number and self._standard.agree(self._result(), from_baseline(result)):
+                is_number = all(not np.isnan(v.host).all() for v in before if v.dtype.kind in "fc")
+                if is_number and self._standard.agree(
+                    outcome(self._result()), from_baseline(before)
+                ):
                     return
             raise WrongResult(CHANGED_INPUT)
 

@@ -14,7 +14,9 @@ _MASK_GAP = 100
 # The relative and absolute tolerances of torch.testing.assert_close, by the bits of a fraction.
 _CLOSE = {52: (1e-7, 1e-7), 23: (1.3e-6, 1e-5), 10: (1e-3, 1e-5), 7: (1.6e-2, 1e-5)}
 _MOST_SLACK = 100  # times the mean magnitude; an absolute tolerance would pass a long softmax of 0
-_HALF_SLACK = 4  # 16-bit intermediates are rounded at the size of the largest terms
+_SLACK = (
+    4  # times the mean magnitude, since intermediates are rounded at the size of the largest terms
+)
 
 
 def _sample(values: HostArray) -> HostArray:
@@ -42,7 +44,8 @@ def close_enough(dtype: DType, expected: HostArray, terms: int) -> tuple[float, 
     accumulator = min(step, epsilon(np.dtype(np.float32)))
     tolerance = max(relative + absolute, 4 * step, 4 * accumulator * math.sqrt(terms))
     floor = min(_MOST_SLACK * scale or math.inf, absolute / tolerance)
-    return tolerance, max(floor, scale * (_HALF_SLACK if step > accumulator else 1))
+    largest = float(_sorted_magnitudes(_sample(expected)).max(initial=scale))
+    return tolerance, max(floor, min(_SLACK * scale, largest))
 
 
 def _is_selection(dtype: np.dtype[Any], expected: HostArray) -> bool:

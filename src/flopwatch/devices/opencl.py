@@ -159,17 +159,19 @@ class OpenCL(Gauged[Any]):
         changes: list[int] = []
         usual = self._cl.Buffer
 
-        class Alike(type(usual)):  # type: ignore[misc]
-            def __instancecheck__(cls, instance: object) -> bool:
+        watchable = type("Buffer", (usual,), {})  # the class itself takes no weak reference
+
+        class Counting:
+            def __instancecheck__(self, instance: object) -> bool:
                 return isinstance(instance, usual)
 
-        class Counted(usual, metaclass=Alike):  # type: ignore[misc, valid-type]
-            def __init__(self, *args: object, **options: object) -> None:
-                super().__init__(*args, **options)
-                changes.append(self.size)
-                weakref.finalize(self, changes.append, -self.size)
+            def __call__(self, *args: object, **options: object) -> object:
+                buffer = watchable(*args, **options)
+                changes.append(buffer.size)
+                weakref.finalize(buffer, changes.append, -buffer.size)
+                return buffer
 
-        self._cl.Buffer = Counted
+        self._cl.Buffer = Counting()
         try:
             call()
         finally:

@@ -13,6 +13,11 @@ from flopwatch.report.grid import BASELINE, Cell, Outcome
 from flopwatch.report.grid_table import MARKS, grid_blocks, marks_in
 from flopwatch.report.implementations import implementation_blocks
 
+_SPEEDUP = (
+    "The first implementation is the baseline. A speedup has its 99% interval, and comes from"
+    " turns of the two, which the machine's drift moves less than it does the times."
+)
+
 
 def _peaks(devices: Sequence[DeviceInfo]) -> Table:
     ceilings = [device.ceilings or Ceilings() for device in devices]
@@ -60,7 +65,7 @@ def bench_report(outcome: Outcome) -> list[Block]:
         own = [grid for grid in grids if grid.benchmark == cells[0].case.benchmark]
         blocks += [b for grid in own for b in grid_blocks(grid)] or implementation_blocks(cells)
     if any(cell.result.speedup for cell in outcome.cells):
-        blocks.append("A speedup is the baseline's time over this one's, with its 99% interval.")
+        blocks.append(_SPEEDUP)
     if outcome.plain:
         rows = [(c.case.name, _plain_value(c), c.result.reason or "") for c in outcome.plain]
         blocks.append(Table(("case", "value", ""), rows, right=[1]))

@@ -39,7 +39,8 @@ def _value(cell: Cell) -> str:
 
 
 def _measures(cells: Sequence[Cell]) -> Iterator[tuple[str, Callable[[Cell], str]]]:
-    yield "time" if cells[0].case.timed else "value", _value
+    case = cells[0].case
+    yield "time" if case.timed else (case.metric or "value").replace("_", " "), _value
     yield "device time", lambda c: seconds(t) if (t := c.result.device_seconds) else ""
     yield "rate", rate
     for name in dict.fromkeys(name for cell in cells for name in cell.result.facts):
@@ -78,8 +79,8 @@ def implementation_blocks(cells: Sequence[Cell]) -> list[Block]:
                 body.append([label, *place, *texts, *map(_speedup, gains)])
                 label = ""
     if any(errors := [worst_error(columns[key]) for key in order]):
-        body.append(["error", *[""] * (len(down) - 1), "worst", *errors, *[""] * len(rivals)])
+        body.append(["worst error", *[""] * len(down), *errors, *[""] * len(rivals)])
     header = ["", *(case.param_names[axis] for axis in down), *titles.values()]
-    header += [f"speedup of {titles[key]}" if rivals[1:] else "speedup" for key in rivals]
+    header += [f"speedup of {titles[key]}" if order[2:] else "speedup" for key in rivals]
     table = Table(header, body, right=range(len(down) + 1, len(header)))
     return [Heading(case.benchmark + ", cold" * case.cold), table, *_notes(cells)]

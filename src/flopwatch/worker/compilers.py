@@ -13,7 +13,7 @@ from typing import Any
 _DYNAMO = "torch._dynamo.convert_frame"
 _AT_WORK = re.compile(
     r"/(torch/_dynamo/(convert_frame|__init__)|torch/_inductor/(compile_fx|codecache|async_compile)"
-    r"|torch/utils/cpp_extension|numba/core/compiler|triton/(compiler/|runtime/autotuner)"
+    r"|torch/utils/cpp_extension|numba/core/compiler|triton/(compiler/|runtime/autotuner.py:_bench)"
     r"|cupy/cuda/compiler|jax/_src/compiler)"
 )
 _INTERVAL = 0.25  # seconds
@@ -94,7 +94,8 @@ def forget_shapes() -> None:
 
 def _is_compiling() -> bool:
     stacks = map(traceback.walk_stack, sys._current_frames().values())
-    return any(_AT_WORK.search(frame.f_code.co_filename) for each in stacks for frame, _ in each)
+    codes = (frame.f_code for each in stacks for frame, _ in each)
+    return any(_AT_WORK.search(f"{code.co_filename}:{code.co_name}") for code in codes)
 
 
 @contextlib.contextmanager

@@ -54,6 +54,8 @@ class DeviceTrial:
         dtype = subject.benchmark.dtype.name
         admit(self._device.info, dtype, self._work, unlimited=plan.unlimited, sides=plan.sides)
         self._operation = subject.set_up()
+        if self._operation.reset and not self.pace.number:
+            self.pace = replace(self.pace, number=1)  # a second call would sort what is sorted
         if self._cold:
             self._clear = cache_clearer(self._device)
 
@@ -115,33 +117,28 @@ class DeviceTrial:
 
     def conclude(self, number: int, *, thorough: bool) -> CaseResult:
         clocks = self._device.clocks()
+        first = self.verified is None
+        clocked = thorough and self._device.has_clock and (first or self._fastest < _CLOCKED_ONCE)
+        # Before the check, since the baseline's setup may switch a library to its own ways.
+        inside = self._device_seconds(number) if clocked and not self._case.metric else None
         with self._subject.naming_mistakes(self._subject.method):
             accuracy, output = self._check.verify(self._fastest)
-        first, self.verified = self.verified is None, self._check.verified
+        self.verified = self._check.verified
         if self._case.metric:
             return CaseResult(self._case.name, "ok", clocks=clocks)
-        clocked = thorough and (first or self._fastest < _CLOCKED_ONCE)
         described = thorough and first and output is not None
         return CaseResult(
             self._case.name,
             "ok",
             number=number,
             facts=self._subject.benchmark.facts(output) if described else {},  # type: ignore[arg-type]
-            device_seconds=self._further_batch(number) if clocked else None,
+            device_seconds=inside,
             cpu_seconds=statistics.median(self._cpu) if self._cpu else None,
             error=accuracy.error if accuracy else None,
             tolerance=accuracy.tolerance if accuracy else None,
             work=self._work,
             clocks=clocks,
         )
-
-    def _further_batch(self, number: int) -> float | None:
-        if not self._device.has_clock:
-            return None
-        if number > 1:
-            self._operation.prepare()
-            self._operation.call()  # the check has emptied the cache
-        return self._device_seconds(number)
 
     def _on_device_clock(self, number: int) -> float:
         if (took := self._device_seconds(number)) is not None:

@@ -64,6 +64,7 @@ def _ingredients(
         options = sorted((name, _spelt(each)) for name, each in value.targetoptions.items())
         yield repr((function.__qualname__, function.__code__.co_firstlineno, options)).encode()
         yield repr((value.locals, function.__defaults__)).encode()
+        yield from _spelt_code(function.__code__)
         for each in used:
             yield from _ingredients(each, (*callers, value), names)
     elif isinstance(value, ModuleType):
@@ -93,6 +94,12 @@ def _ingredients(
 
 def _spelt(option: object) -> str:
     return repr(sorted(option) if isinstance(option, set) else option)
+
+
+def _spelt_code(code: CodeType) -> Iterator[bytes]:
+    yield code.co_code + repr(code.co_names).encode()
+    for each in code.co_consts:
+        yield from _spelt_code(each) if isinstance(each, CodeType) else [repr(each).encode()]
 
 
 def _names(code: CodeType) -> Iterator[str]:

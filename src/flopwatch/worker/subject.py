@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from flopwatch.benchmark.declarations import baseline_of, check_declarations
+from flopwatch.benchmark.declarations import baseline_of, check_declarations, takes
 from flopwatch.benchmark.device_benchmark import DeviceBenchmark
 from flopwatch.benchmark.operation import Operation
 from flopwatch.core.errors import Mistake
@@ -58,7 +58,7 @@ class Subject:
         except TypeError:
             takers = [(hook, self.args), (self.benchmark.reset, ()), (self.benchmark.reference, ())]
             for function, args in takers:
-                if callable(function) and not _takes(function, args):
+                if callable(function) and not takes(function, args):
                     names = ["self", *self.found.param_names] if args else ["self"]
                     name = inspect.unwrap(function).__name__
                     raise Mistake(f"write def {name}({', '.join(names)})") from None
@@ -89,11 +89,3 @@ class Subject:
             yield twin.set_up()
         finally:
             twin.tear_down()
-
-
-def _takes(function: Callable[..., object], args: Sequence[object]) -> bool:
-    try:
-        inspect.signature(function).bind(*args)
-    except TypeError:
-        return False
-    return True

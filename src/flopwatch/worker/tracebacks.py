@@ -38,6 +38,9 @@ def printed(error: BaseException) -> str:
 
 
 def place_of(error: BaseException, root: str) -> str:
-    """Name the suite's last line that led to an error, as in ` (norms.py:12)`."""
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(root)]
-    return f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+    """Name the suite's last line that led to an error, and the line that raised it."""
+    frames = _own_frames(traceback.extract_tb(error.__traceback__))
+    if not (own := [frame for frame in frames if frame.filename.startswith(root)]):
+        return ""
+    places = (f"{Path(frame.filename).name}:{frame.lineno}" for frame in (own[-1], frames[-1]))
+    return f" ({', from '.join(dict.fromkeys(places))})"

@@ -5,7 +5,7 @@ import time
 
 from flopwatch.benchmark.inputs import Draws
 from flopwatch.core.case import Case
-from flopwatch.core.errors import WrongResult
+from flopwatch.core.errors import Skip, WrongResult
 from flopwatch.core.records import CaseResult
 from flopwatch.worker.limits import admit
 from flopwatch.worker.plan import Plan
@@ -54,7 +54,8 @@ class TrackedTrial:
     def _memory(self) -> int:
         """The first call compiles and fills caches, which no later one pays for."""
         operation, device = self._operation, self._subject.device
-        operation.first_call()
+        if any(hasattr(type(part), "block_until_ready") for _, part in operation.first_call()):
+            raise Skip("flopwatch cannot count the memory of JAX")
         peaks = []
         for _ in range(_MEMORY_CALLS):
             operation.prepare()
