@@ -54,7 +54,7 @@ def peak_memory(action: Callable[[], object]) -> int:
     return peak
 
 
-def whole_suite() -> Iterator[Row]:
+def whole_suite(with_release: bool) -> Iterator[Row]:
     space = Workspace.of_this_project("suite")
     space.install(first := space.commit())
 
@@ -71,11 +71,12 @@ def whole_suite() -> Iterator[Row]:
         verdicts = Counter(case.change.verdict for case in entry.cases if case.change)
         return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
 
-    for released in (False, True):  # each finds the ceilings, which later runs keep
+    for released in (False, True)[: 1 + with_release]:  # each finds the ceilings, which it keeps
         space.run("asv", "run", f"{first}^!", "-b", r"Matmul.time.* 64\)", released=released)
         space.forget()
-    yield "The last release", run(first, released=True)[1]
-    space.forget()
+    if with_release:
+        yield "The last release", run(first, released=True)[1]
+        space.forget()
     alone, text = run(first)
     yield "With no partner", text
     for title, edit in (
@@ -166,10 +167,16 @@ def other_stopwatches() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {"suite": whole_suite, "alone": alone_and_together, "stopwatches": other_stopwatches}
+    parts: dict[str, Callable[[], Iterator[Row]]] = {
+        "suite": lambda: whole_suite(args.released),
+        "alone": alone_and_together,
+        "stopwatches": other_stopwatches,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
-    only = parser.parse_args().only
+    parser.add_argument("--released", action=argparse.BooleanOptionalAction, default=True)
+    args = parser.parse_args()
+    only = args.only
     rows = []
     for row in (row for name, part in parts.items() if only in (None, name) for row in part()):
         notice(": ".join(row))

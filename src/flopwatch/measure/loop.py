@@ -244,7 +244,7 @@ class Loop:
         """
         case = found.case
         # The first pair may have found its batch while a driver was still compiling.
-        again = case.device and len(found.pairs) == 1 and not found.rounds
+        again = effort.rewarm or (case.device and len(found.pairs) == 1 and not found.rounds)
         take = take_apart if found.apart and len(sides) > 1 else take_turns
         turns = take(case, sides, 0 if again else found.number, effort)
         stubborn = case.device and case.timed and len(found.pairs) >= LOOKS[0] and len(sides) > 1

@@ -21,7 +21,7 @@ class Effort:
     """How far one pair goes: to what error of the ratio, and the most seconds for its calls.
 
     With `sample`, each side first takes batches by itself, just as it would with no partner.
-    With `rewarm`, an untimed call precedes each turn. Waking up costs both sides the same time,
+    With `rewarm`, an untimed batch precedes each turn. Waking up costs both sides the same time,
     which would draw the ratio of unlike calls towards 1.
     """
 

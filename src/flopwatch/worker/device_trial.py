@@ -21,6 +21,7 @@ from flopwatch.worker.subject import Subject
 from flopwatch.worker.trial import Pace
 
 _GPU_WARMUP = 0.01  # seconds; an idle GPU has lowered its clocks
+_HEAP_WARMUP = 0.02  # seconds; a call that allocates takes longer to settle
 _CLOCKED_ONCE = 0.02  # seconds; the device's clock takes a further call, and is steady for these
 _COLD_PACE = Pace(number=1, min_repeat=1, max_repeat=9, max_time=0.2)
 _SETTLING_CALLS = 4  # torch compiles again once it has seen that an argument varies
@@ -54,6 +55,8 @@ class DeviceTrial:
         dtype = subject.benchmark.dtype.name
         admit(self._device.info, dtype, self._work, unlimited=plan.unlimited, sides=plan.sides)
         self._operation = subject.set_up()
+        if not self._operation.operands.outputs:
+            self.pace = replace(self.pace, warmup_time=max(self.pace.warmup_time, _HEAP_WARMUP))
         if self._operation.reset and not self.pace.number:
             self.pace = replace(self.pace, number=1)  # a second call would sort what is sorted
         if self._cold:

@@ -87,10 +87,10 @@ class Server:
         return trial
 
     def sample(self, number: int, rewarm: bool = False) -> Batch:
-        """With `rewarm`, an untimed call first brings back what the other side has displaced."""
+        """With `rewarm`, an untimed batch first brings back what the other side has displaced."""
         assert self._trial
         if rewarm:
-            self._trial.batch(1)
+            self._trial.batch(number)
         return take_batch(self._trial, number)
 
     def end(self, thorough: bool) -> tuple[CaseResult, object]:

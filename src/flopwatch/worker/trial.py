@@ -91,10 +91,11 @@ def warm_up(trial: Trial, number: int) -> tuple[int, list[Batch]]:
         start, batch = time.perf_counter(), take_batch(trial, 1)
         if time.perf_counter() - start > long:
             return 1, [batch]
-    if not number:
-        number = _calibrate(trial)
+    given, number = number, number or _calibrate(trial)
     while time.perf_counter() < deadline:
         trial.batch(number)
+    if pace.warmup_time and not given and _elapsed(trial, number) < pace.sample_time / 2:
+        number = _calibrate(trial)  # the first calls were slow
     trial.arm()
     return number, []
 
