@@ -31,13 +31,13 @@ class Add(DeviceBenchmark):
         return self.a[: self.size // 2] * 2
 """
 _KNOWN = {"add": 1, "two": 2, "chain": 1}  # arrays at the peak
-# One more turn is an exact share of extra work.
+# One more turn is an exact share of extra work, and many make the call around them negligible.
 _PLANTED = """
 class Planted(DeviceBenchmark):
     sizes = [50, 700, 3000, 9000, 24_000]
-    params = (["numpy", "torch-cpu"], ["float32", "float64"], sizes, [63, 60, 42, 21])
+    params = (["numpy", "torch-cpu"], ["float32", "float64"], sizes, [252, 240, 168, 84])
     param_names = ("device", "dtype", "size", "turns")
-    baseline = {"turns": 63}
+    baseline = {"turns": 252}
     def setup(self, device, dtype, size, turns):
         self.a, self.b, self.turns = self.array(size), self.array(size), range(turns)
     def time_it(self, *case):
@@ -96,7 +96,7 @@ def times() -> Iterator[Row]:
     """The two take turns, since the machine drifts."""
     ours: dict[str, list[float]] = {}
     theirs: dict[str, list[float]] = {}
-    for _ in range(7):
+    for _ in range(9):
         for name, case in bench(_ALLOCATING, "-b", "time_add", "--rounds=1").items():
             ours.setdefault(name, []).append(case["seconds"])
             theirs.setdefault(name, []).append(_peer(case["device"], int(name.split()[-1][:-1])))
@@ -107,13 +107,13 @@ def times() -> Iterator[Row]:
 
 def speedups() -> Iterator[Row]:
     cases = bench(_PLANTED)
-    for turns in (60, 42, 21):
+    for turns in (240, 168, 84):
         found = [case["speedup"] for name, case in cases.items() if name.endswith(f" {turns})")]
-        inside = sum(each["low"] <= 63 / turns <= each["high"] for each in found)
+        inside = sum(each["low"] <= 252 / turns <= each["high"] for each in found)
         width = statistics.median(each["high"] / each["ratio"] - 1 for each in found)
         centre = statistics.median(each["ratio"] for each in found)
         yield (
-            f"A speedup of {63 / turns:g}x",
+            f"A speedup of {252 / turns:g}x",
             f"inside in {inside} of {len(found)}; median {centre:.3f}x ± {width:.1%}",
         )
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
+from flopwatch.benchmark.device_benchmark import DeviceBenchmark
 from flopwatch.benchmark.reference import Verified
 from flopwatch.core.case import Case
 from flopwatch.core.errors import Skip, WrongResult
@@ -21,10 +22,16 @@ from flopwatch.worker.subject import Subject
 from flopwatch.worker.trial import Pace
 
 _GPU_WARMUP = 0.01  # seconds; an idle GPU has lowered its clocks
-_HEAP_WARMUP = 0.02  # seconds; a call that allocates takes longer to settle
 _CLOCKED_ONCE = 0.02  # seconds; the device's clock takes a further call, and is steady for these
 _COLD_PACE = Pace(number=1, min_repeat=1, max_repeat=9, max_time=0.2)
 _SETTLING_CALLS = 4  # torch compiles again once it has seen that an argument varies
+
+
+def _for_returned(pace: Pace) -> Pace:
+    """A library's call takes milliseconds to settle, and its threads doze off between batches."""
+    usual = pace.sample_time == DeviceBenchmark.sample_time
+    sample_time = 0.005 if usual else pace.sample_time
+    return replace(pace, sample_time=sample_time, warmup_time=max(pace.warmup_time, 0.02))
 
 
 class DeviceTrial:
@@ -56,7 +63,7 @@ class DeviceTrial:
         admit(self._device.info, dtype, self._work, unlimited=plan.unlimited, sides=plan.sides)
         self._operation = subject.set_up()
         if not self._operation.operands.outputs:
-            self.pace = replace(self.pace, warmup_time=max(self.pace.warmup_time, _HEAP_WARMUP))
+            self.pace = _for_returned(self.pace)
         if self._operation.reset and not self.pace.number:
             self.pace = replace(self.pace, number=1)  # a second call would sort what is sorted
         if self._cold:
