@@ -97,6 +97,9 @@ def creep() -> Iterator[Row]:
     ratio = re.search(r"([\d.]+) +\| cases.time_floats", table)
     assert ratio
     yield "Ten commits that each add 1%: the code alone", f"{float(ratio[1]) - 1:+.0%}"
+    args = "compare", commits[0], commits[-1], "-b", "floats", "--format=json"
+    (case,) = json.loads(history.space.run("flopwatch", *args, statuses=(1,)).output)["cases"]
+    yield "The first and the last, compared directly", f"{case['ratio'] - 1:+.1%}"
 
 
 def identical() -> Iterator[Row]:
