@@ -73,3 +73,14 @@ def test_a_costly_case_is_spared_a_third_round_if_two_agree(values, seconds, rou
     samples = [CaseResult("a", "ok", samples=(value,)) for value in values]
     found = Evidence(Case("a"), rounds, samples=samples, seconds=seconds)
     assert found.can_spare_last_sample is spared
+
+
+def test_overtime_also_goes_to_the_noisy_cases_of_a_benchmark_that_has_changed():
+    def found(benchmark, size, ratios, undecided=True):
+        pairs = [Pair((1.0, ratio)) for ratio in ratios]
+        return Evidence(Case(benchmark, (size,)), needs_pairs=undecided, pairs=pairs, seconds=1)
+
+    noisy, steady = [0.7, 1.4, 0.8, 1.3, 1.0, 1.1], [0.97, 1.03, 1.0, 1.02, 0.99, 1.04]
+    evidence = [found("a", "1", [1.3] * 6, False), found("a", "2", noisy)]
+    evidence += [found("a", "3", steady), found("b", "1", noisy)]
+    assert Schedule(evidence, 100, 0.02, only_changed=True).next(0) == [evidence[1]]

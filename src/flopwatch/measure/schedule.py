@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 
 from flopwatch.stats.evidence import Evidence
-from flopwatch.stats.paired import leaning, looks_changed
+from flopwatch.stats.paired import is_vague, leaning, looks_changed
 
 _USUAL_PAIRS = 12  # what most cases take to be decided
 _SUSPECTS_SHARE = 1 / 40  # of the budget, for one pair
@@ -36,7 +36,7 @@ class Schedule:
         self._spent = spent
         waiting = [found for found in self._evidence if found.needs_pairs]
         if self._only_changed:
-            waiting = [found for found in waiting if looks_changed(found.ratios, self._threshold)]
+            waiting = self._worth_overtime(waiting)
         untried = [found for found in waiting if not found.seconds]
         needed = _USUAL_PAIRS * sum(found.seconds_a_pair for found in waiting)
         pressed = untried or spent + needed > self._budget
@@ -44,6 +44,16 @@ class Schedule:
         self._following = bool(suspects)
         due = suspects or untried or self._fair(waiting)
         return random.sample(due, len(due))
+
+    def _worth_overtime(self, waiting: Sequence[Evidence]) -> list[Evidence]:
+        """Where a benchmark has changed, so may a case of it whose few pairs are too noisy."""
+        leads = {found for found in self._evidence if looks_changed(found.ratios, self._threshold)}
+        changed = {found.case.benchmark for found in leads if not found.needs_pairs}
+        return [
+            found
+            for found in waiting
+            if found in leads or (found.case.benchmark in changed and is_vague(found.ratios))
+        ]
 
     def _suspects(self, waiting: Sequence[Evidence]) -> list[Evidence]:
         """Take those whose verdict is nearest: a large change, and a quick case."""

@@ -96,6 +96,11 @@ def looks_changed(ratios: Sequence[float], threshold: float) -> bool:
     return bool(ratios) and abs((found := estimate(ratios)).centre) - found.error > threshold
 
 
+def is_vague(ratios: Sequence[float]) -> bool:
+    """Say whether two standard errors reach to a change of TOLERATED. It is no verdict."""
+    return not ratios or abs((found := estimate(ratios)).centre) + 2 * found.error > TOLERATED
+
+
 def estimate(ratios: Sequence[float]) -> Estimate:
     """Return the trimmed mean, which outliers do not move, with Tukey and McLaughlin's error."""
     values, count = np.array(ratios), len(ratios)

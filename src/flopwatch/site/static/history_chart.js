@@ -236,7 +236,7 @@ function historyChart(timeline, lines, settings, found) {
     h(
       "footer.key",
       {},
-      markKey(),
+      markKey(settings.unit),
       h(
         "button.quiet",
         { click: () => downloadHistory(timeline, traces, settings) },

@@ -129,7 +129,9 @@ function drawSteps(plot, traces) {
   });
 }
 
-function markKey() {
+/** @param {string} unit */
+function markKey(unit) {
+  const band = unit === "speedup" ? "the 99% interval" : "the quartiles";
   return h(
     "p.meta",
     {},
@@ -137,6 +139,6 @@ function markKey() {
     h("span", {}, h("span.good", {}, "▼"), " better"),
     h("span", {}, h("span.warn", {}, "◆"), " environment changed"),
     h("span", {}, "○ quick run, or on no branch"),
-    h("span", {}, "Bands span the quartiles. Drag to zoom, click to hold."),
+    h("span", {}, `Bands span ${band}. Drag to zoom, click to hold.`),
   );
 }
