@@ -31,7 +31,8 @@ def _for_returned(pace: Pace) -> Pace:
     """A library's call takes milliseconds to settle, and its threads doze off between batches."""
     usual = pace.sample_time == DeviceBenchmark.sample_time
     sample_time = 0.005 if usual else pace.sample_time
-    return replace(pace, sample_time=sample_time, warmup_time=max(pace.warmup_time, 0.02))
+    warmup = max(pace.warmup_time, 0.02)
+    return replace(pace, sample_time=sample_time, warmup_time=warmup, threaded_warmup=0.12)
 
 
 class DeviceTrial:

@@ -30,6 +30,8 @@ class Pace:
     max_time: float = math.inf
     calls: int = 0
     warms_up: bool = True
+    threaded_warmup: float = 0.0
+    """Further seconds of warm-up, for a call that runs on several threads."""
 
     def repeating(self, repeat: Any, usual: tuple[int, int, float]) -> "Pace":
         """Take in asv's `repeat`, for which 0 means the `usual` least, most and seconds."""
@@ -92,12 +94,25 @@ def warm_up(trial: Trial, number: int) -> tuple[int, list[Batch]]:
         if time.perf_counter() - start > long:
             return 1, [batch]
     given, number = number, number or _calibrate(trial)
-    while time.perf_counter() < deadline:
-        trial.batch(number)
+    _run_until(deadline, trial, number)
+    if pace.threaded_warmup and _is_threaded(trial, number):
+        _run_until(time.perf_counter() + pace.threaded_warmup, trial, number)
     if pace.warmup_time and not given and _elapsed(trial, number) < pace.sample_time / 2:
         number = _calibrate(trial)  # the first calls were slow
     trial.arm()
     return number, []
+
+
+def _run_until(deadline: float, trial: Trial, number: int) -> None:
+    while time.perf_counter() < deadline:
+        trial.batch(number)
+
+
+def _is_threaded(trial: Trial, number: int) -> bool:
+    """Another thread's CPU time is brought up to date only at a tick, so wait for a few."""
+    start, others = time.perf_counter(), time.process_time() - time.thread_time()
+    _run_until(start + 0.01, trial, number)
+    return time.process_time() - time.thread_time() - others > (time.perf_counter() - start) / 4
 
 
 def _calibrate(trial: Trial) -> int:
