@@ -5,9 +5,8 @@ import re
 import statistics
 from collections.abc import Iterator, Sequence
 
+from evaluation.parts import show_rows
 from evaluation.workspace import CPU_DEVICES, Workspace, neighbour
-from flopwatch.core.console import notice
-from flopwatch.report.document import Format, Table, show
 
 _CASES_PER_DEVICE = 30
 
@@ -75,12 +74,8 @@ def main() -> None:
     parser.add_argument("--only", choices=parts)
     args = parser.parse_args()
     space = Workspace.of_this_project("asv_run")
-    rows = []
-    for name in [args.only] if args.only else parts:
-        for row in parts[name](space, args.device or CPU_DEVICES):
-            notice(": ".join(row))
-            rows.append(row)
-    show(Format.TEXT, [Table(("measure", "measured"), rows)], None)
+    names = [args.only] if args.only else parts
+    show_rows(row for name in names for row in parts[name](space, args.device or CPU_DEVICES))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """A paired history on a runner whose speed changes, and `asv run` on suites of other shapes."""
 
-import argparse
 import itertools
 import json
 import random
@@ -11,12 +10,9 @@ from collections.abc import Iterator, Mapping
 from playwright.sync_api import sync_playwright
 
 from evaluation.compare import plain_workspace, plant
+from evaluation.parts import Row, run_parts
 from evaluation.site import find_chromium
 from evaluation.workspace import neighbour
-from flopwatch.core.console import notice
-from flopwatch.report.document import Format, Table, show
-
-Row = tuple[str, str]
 
 _WORK = {
     "split": "TEXT.split()",
@@ -148,15 +144,7 @@ def many() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (slowdowns, creep, identical, plain, many)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=parts)
-    rows = []
-    for name in parser.parse_args().only or parts:
-        for row in parts[name]():
-            notice(": ".join(row))
-            rows.append(row)
-    show(Format.TEXT, [Table(("measure", "measured"), rows)], None)
+    run_parts(__doc__, slowdowns, creep, identical, plain, many)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,14 @@
 """Calls that return their result: their time, speedups, memory and first call."""
 
-import argparse
 import json
 import statistics
 import timeit
 from collections.abc import Iterator
 from typing import Any
 
+from evaluation.parts import Row, run_parts
 from evaluation.workspace import Workspace
 from flopwatch.core import units
-from flopwatch.core.console import notice
-from flopwatch.report.document import Format, Table, show
-
-Row = tuple[str, str]
 
 _HEAD = "import numpy as np\nfrom flopwatch import DeviceBenchmark\n"
 _ALLOCATING = """
@@ -135,15 +131,7 @@ def first_call() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (times, speedups, memory, first_call)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=parts)
-    rows = []
-    for name in parser.parse_args().only or parts:
-        for row in parts[name]():
-            notice(": ".join(row))
-            rows.append(row)
-    show(Format.TEXT, [Table(("measure", "measured"), rows)], None)
+    run_parts(__doc__, times, speedups, memory, first_call)
 
 
 if __name__ == "__main__":

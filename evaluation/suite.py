@@ -16,22 +16,20 @@ import psutil
 
 from benchmarks.elementwise import Arithmetic
 from benchmarks.matmul import Matmul
+from evaluation.parts import Row, show_rows
 from evaluation.workspace import Workspace
 from flopwatch import DeviceBenchmark
 from flopwatch.core import units
 from flopwatch.core.bundled import bundled
 from flopwatch.core.case import Case, select
-from flopwatch.core.console import notice
 from flopwatch.core.records import CaseResult
 from flopwatch.devices import open_device
 from flopwatch.measure.loop import Loop
 from flopwatch.project.suite import Suite, local_suite
-from flopwatch.report.document import Format, Table, show
 from flopwatch.store import log
 from flopwatch.store.entries import Run
 from flopwatch.worker.plan import Plan
 
-Row = tuple[str, str]
 ALONE = 24
 
 
@@ -176,12 +174,7 @@ def main() -> None:
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--released", action=argparse.BooleanOptionalAction, default=True)
     args = parser.parse_args()
-    only = args.only
-    rows = []
-    for row in (row for name, part in parts.items() if only in (None, name) for row in part()):
-        notice(": ".join(row))
-        rows.append(row)
-    show(Format.TEXT, [Table(("measure", "measured"), rows)], None)
+    show_rows(row for name, part in parts.items() if args.only in (None, name) for row in part())
 
 
 if __name__ == "__main__":

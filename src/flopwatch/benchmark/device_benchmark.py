@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 
 from flopwatch.arrays import HostArray, Shape, aligned, aligned_empty
 from flopwatch.benchmark.agreement import Standard
+from flopwatch.benchmark.check import Check
 from flopwatch.benchmark.declarations import add_metrics, takes
 from flopwatch.benchmark.expectation import Expectation
 from flopwatch.benchmark.inputs import Draws
@@ -226,7 +227,7 @@ class DeviceBenchmark:
         twin: Twin | None = None,
         *,
         has_baseline: bool = False,
-    ) -> OutputCheck | ReturnCheck:
+    ) -> Check:
         """Call it between the setup and the first call."""
         operands = self._operands
         operands.seal(on_device=verified is None)
@@ -234,7 +235,9 @@ class DeviceBenchmark:
         standard = Standard(self.dtype, terms, self.check_tolerance, bool(operands.outputs))
         expectation = Expectation(self._own("reference"), twin, has_baseline)
         kind = OutputCheck if operands.outputs and not operation.reset else ReturnCheck
-        return kind(operation, expectation, standard, verified)
+        check = kind(operation, expectation, standard, verified)
+        check.start()
+        return check
 
 
 def _shape(given: Any) -> tuple[int, ...]:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from flopwatch.arrays import HostArray
-from flopwatch.benchmark.agreement import Right, Standard, from_baseline
-from flopwatch.benchmark.expectation import Expectation
+from flopwatch.benchmark.agreement import Right, from_baseline
+from flopwatch.benchmark.check import Check
 from flopwatch.benchmark.operands import CHANGED_INPUT, Input, Output, fingerprint
-from flopwatch.benchmark.operation import Operation
 from flopwatch.benchmark.probes import probe
-from flopwatch.benchmark.reference import Accuracy, Reference, Verified, check, covered
+from flopwatch.benchmark.reference import Accuracy, Reference, check, covered
 from flopwatch.benchmark.values import is_array, to_host
 from flopwatch.core.errors import WrongResult
 from flopwatch.devices.dtypes import Narrow
@@ -21,23 +20,14 @@ from flopwatch.devices.reachable import reachable
 Expected = HostArray | Reference | Sequence["Expected"]
 
 
-class OutputCheck:
+class OutputCheck(Check):
     """It compares what the timed calls themselves have left in the poisoned outputs.
 
     Only a case that is not yet `verified` gets further calls, and has its device's inputs read.
     """
 
-    def __init__(
-        self,
-        operation: Operation,
-        expectation: Expectation,
-        standard: Standard,
-        verified: Verified | None,
-    ) -> None:
-        self.verified = verified
-        self._operation, self._expectation, self._standard = operation, expectation, standard
-        self._device = operation.operands.device
-        self._inputs, self.outputs = operation.operands.inputs, operation.operands.outputs
+    def start(self) -> None:
+        self.outputs = self._operation.operands.outputs
         if self.outputs[1:]:
             self.arm()
 
@@ -45,14 +35,12 @@ class OutputCheck:
         if self.outputs[1:]:
             near = reachable(self._operation.call)
             self.outputs[:-1] = [each for each in self.outputs[:-1] if not each.is_abandoned(near)]
-        for each in () if self.verified else self._inputs:
-            each.has_changed(on_device=False)  # an even number of calls may undo a change
+        super().note_first_call(parts)
 
     def arm(self) -> None:
         self._operation.operands.poison()
 
     def verify(self, seconds: float) -> tuple[Accuracy | None, HostArray | None]:
-        """Return the worst error, unless the case is unchecked, and the last output."""
         self._device.wait()
         changed = [each for each in self._inputs if each.has_changed()]
         outputs = [output.read() for output in self.outputs]

@@ -24,6 +24,11 @@ _BUDGET = 0.003  # seconds of calls
 _HOLD = 0.02  # seconds
 
 
+def affordable_calls(seconds: float) -> int:
+    """Return how often to repeat a call of that length, so that luck cannot hide a race."""
+    return int(_BUDGET / max(seconds, _BUDGET / _MOST_PROBES))
+
+
 def probe(
     device: Device[Any],
     call: Call,
@@ -36,7 +41,7 @@ def probe(
     doubtful = [_like_poison(*pair) for pair in pairs]
     if any(at.size for at in doubtful):
         _probe_once(device, call, outputs, doubtful)
-    for turn in range(max(1, int(_BUDGET / max(seconds, _BUDGET / _MOST_PROBES)))):
+    for turn in range(max(1, affordable_calls(seconds))):
         _probe_once(device, call, outputs, [_scattered(*pair, turn) for pair in pairs])
 
 

@@ -1,48 +1,32 @@
 """The result check of a call that returns its result, or that works in place."""
 
 import contextlib
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from flopwatch.arrays import HostArray
-from flopwatch.benchmark.agreement import Standard, from_baseline
-from flopwatch.benchmark.expectation import Expectation
+from flopwatch.benchmark.agreement import from_baseline
+from flopwatch.benchmark.check import Check
 from flopwatch.benchmark.operands import CHANGED_INPUT, fingerprint, unlike
-from flopwatch.benchmark.operation import Operation
-from flopwatch.benchmark.reference import Accuracy, Verified
+from flopwatch.benchmark.probes import affordable_calls
+from flopwatch.benchmark.reference import Accuracy
 from flopwatch.benchmark.values import Value, overwrite, spoiler, to_host
 from flopwatch.core.errors import Mistake, WrongResult
 
 _CACHED = "wrong result: it is cached: {}; clear the cache in the timed call"
 _MOST_PARTS = 16
-# Work on a thread can win one race by luck. A call that leaves its work there is a short one.
-_MOST_REPEATS = 5
-_BUDGET = 0.003  # seconds of calls
 
 
-class ReturnCheck:
+class ReturnCheck(Check):
     """The checked calls follow the timed ones, so that nothing holds a result during those."""
 
-    def __init__(
-        self,
-        operation: Operation,
-        expectation: Expectation,
-        standard: Standard,
-        verified: Verified | None,
-    ) -> None:
-        self.verified = verified
-        self._operation, self._expectation, self._standard = operation, expectation, standard
-        self._device = operation.operands.device
-        self._spoilers: list[Callable[[], None]] = []
-        self._held = operation.held if verified is None else []
+    def start(self) -> None:
+        self._held = self._operation.held if self.verified is None else []
 
     def note_first_call(self, parts: list[tuple[str, Any]]) -> None:
         self._spoilers = [spoiler(part) for _, part in parts[:_MOST_PARTS]]
-        if self.verified is None and not self._operation.reset:
-            for each in self._operation.operands.inputs:
-                each.has_changed(on_device=False)  # an even number of calls may undo a change
+        super().note_first_call(parts)
 
     def arm(self) -> None:
         pass
@@ -54,7 +38,6 @@ class ReturnCheck:
         return self._operation.copies(self._run())
 
     def verify(self, seconds: float) -> tuple[Accuracy | None, HostArray | None]:
-        """Return the worst error, unless the case is unchecked, and the result's last part."""
         operation, probing = self._operation, self.verified is None
         parts = self._run()
         result = operation.copies(parts)
@@ -68,15 +51,14 @@ class ReturnCheck:
                 self._require_inputs_kept(result)
             self.verified = None, None
             return None, None
-        inputs = operation.operands.inputs
-        prints = [each.fingerprint for each in inputs], [fingerprint(v.host) for v in result]
+        prints = [each.fingerprint for each in self._inputs], [fingerprint(v.host) for v in result]
         if self.verified and self.verified[0] == prints:
             return self.verified[1], result[-1].host
         if not operation.reset:
             self._require_inputs_kept(result)
         again = self._after_marking(parts, result) if probing else result
         del parts
-        repeats = int(_BUDGET / max(seconds, _BUDGET / _MOST_REPEATS)) * probing
+        repeats = affordable_calls(seconds) if probing else 0
         further = [again, *(self._result() for _ in range(repeats))]
         deaf = probing and self._ignores_inputs(result)
 
@@ -101,7 +83,7 @@ class ReturnCheck:
 
     def _require_inputs_kept(self, result: list[Value]) -> None:
         """An array that has changed is scratch if the call does not need what it holds."""
-        if changed := [each for each in self._operation.operands.inputs if each.has_changed()]:
+        if changed := [each for each in self._inputs if each.has_changed()]:
 
             def outcome(returned: list[Value]) -> list[Value]:
                 hosts = () if returned else (each.now() for each in changed)

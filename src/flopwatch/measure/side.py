@@ -68,6 +68,7 @@ class SideWorker:
         self._side = side
         self._device_name = cases[0].device
         self._clock = clock
+        self._own_number = 0
         # Both sides get the same seed, so that the order of sets cancels out.
         fresh = {FRESH_CACHES: "1"} if preload and cases[0].metric == "first_call" else {}
         variables = {"PYTHONHASHSEED": str(seed), **side.launch.env, **fresh}
@@ -120,14 +121,14 @@ class SideWorker:
 
         A baseline may be many times slower than its rival, so it keeps a number of its own.
         """
-        apart = self._side.takes_baselines
-        verified = self._side.verified.get((case.baseline_case if apart else case).name)
+        own = self._side.takes_baselines
+        verified = self._side.verified.get((case.baseline_case if own else case).name)
         found = self.first_request(
-            "begin", case, number * (not apart), verified, sample, sides=sides
+            "begin", case, 0 if own else number, verified, sample, sides=sides
         )
         number, batches = found or (0, [])
-        self._own_number = number * apart
-        return number * (not apart), batches
+        self._own_number, shared = (number, 0) if own else (0, number)
+        return shared, batches
 
     def sample(self, number: int, *, rewarm: bool = False) -> Any:
         return self.ask("sample", self._own_number or number, rewarm)

@@ -10,13 +10,14 @@ from flopwatch.measure.loop import Loop, Pairing, Referee
 from flopwatch.measure.side import Side
 from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.paired import LOOKS, ratio_interval
+from flopwatch.stats.verdicts import THRESHOLD
 
 _NARROW = 0.03  # half of an interval that needs no more pairs
 _MOST_PAIRS = 12
 
 
 class _UntilPrecise:
-    threshold = 0.02
+    threshold = THRESHOLD
 
     def is_done(self, evidence: Evidence) -> bool:
         if (count := len(evidence.pairs)) not in LOOKS:

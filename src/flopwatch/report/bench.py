@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from flopwatch.core.case import ERROR_UNIT
 from flopwatch.core.records import Ceilings, DeviceInfo
-from flopwatch.core.units import metric, quantity
+from flopwatch.core.units import metric
 from flopwatch.report.devices import bytes_or_blank, device_label, devices_json, machine_summary
 from flopwatch.report.document import Block, Table
 from flopwatch.report.grid import BASELINE, Cell, Outcome
@@ -47,12 +47,6 @@ def _missing(devices: Sequence[DeviceInfo]) -> Iterator[str]:
         yield f"Missing: {causes}." + " See flopwatch devices." * brief
 
 
-def _plain_value(cell: Cell) -> str:
-    if cell.result.value is None:
-        return "FAILED" if cell.result.status == "failed" else "skipped"
-    return quantity(cell.result.value, cell.case.unit)
-
-
 def bench_report(outcome: Outcome) -> list[Block]:
     blocks: list[Block] = [machine_summary(outcome.machine)]
     if available := [device for device in outcome.devices if device.available]:
@@ -67,7 +61,7 @@ def bench_report(outcome: Outcome) -> list[Block]:
     if any(cell.result.speedup for cell in outcome.cells):
         blocks.append(_SPEEDUP)
     if outcome.plain:
-        rows = [(c.case.name, _plain_value(c), c.result.reason or "") for c in outcome.plain]
+        rows = [(c.case.name, c.text, c.result.reason or "") for c in outcome.plain]
         blocks.append(Table(("case", "value", ""), rows, right=[1]))
     if used := {mark for grid in grids for mark in marks_in(grid)}:
         blocks.append("; ".join(f"[{mark}] {text}" for mark, text in MARKS.items() if mark in used))

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from flopwatch.core.case import Case, parameter_label
 from flopwatch.core.records import CaseResult, DeviceInfo, MachineInfo, Work
+from flopwatch.core.units import quantity
 from flopwatch.report.crossover import Crossover, crossover
 from flopwatch.report.devices import device_label
 from flopwatch.stats.roofline import Share, share_of_ceiling
@@ -46,6 +47,13 @@ class Cell:
         if axis == 0:
             return device_label(self.device)
         return self.size if axis == 2 else parameter_label(self.case.params[axis])
+
+    @property
+    def text(self) -> str:
+        """The value as a table shows it, or why there is none."""
+        if self.result.status != "ok" or self.result.value is None:
+            return "FAILED" if self.result.status == "failed" else "skipped"
+        return quantity(self.result.value, self.case.unit)
 
     @property
     def unchecked(self) -> bool:

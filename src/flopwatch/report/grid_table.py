@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from flopwatch.core.records import GpuClocks
-from flopwatch.core.units import metric, quantity, seconds
+from flopwatch.core.units import metric, seconds
 from flopwatch.report.devices import device_label
 from flopwatch.report.document import Block, Heading, Table
 from flopwatch.report.grid import BASELINE, Cell, Grid
@@ -24,14 +24,14 @@ def _marked(marks: str, text: str) -> str:
     return f"[{marks}] {text}" if marks else text
 
 
-def throttled(cell: Cell) -> GpuClocks | None:
+def _throttled(cell: Cell) -> GpuClocks | None:
     clocks = cell.result.clocks
     return clocks if clocks and clocks.throttled_by else None
 
 
 def _time_marks(grid: Grid, cell: Cell) -> str:
     times = [c.seconds for c in grid.cells if c.size == cell.size and c.seconds]
-    return "*" * (len(times) > 1 and cell.seconds == min(times)) + "t" * bool(throttled(cell))
+    return "*" * (len(times) > 1 and cell.seconds == min(times)) + "t" * bool(_throttled(cell))
 
 
 def _share_marks(cell: Cell) -> str:
@@ -43,9 +43,7 @@ def marks_in(grid: Grid) -> set[str]:
 
 
 def _value(grid: Grid, cell: Cell) -> str:
-    if cell.result.status != "ok" or cell.result.value is None:
-        return "FAILED" if cell.result.status == "failed" else "skipped"
-    return _marked(_time_marks(grid, cell), quantity(cell.result.value, cell.case.unit))
+    return _marked(_time_marks(grid, cell) if cell.result.status == "ok" else "", cell.text)
 
 
 def _duration(value: float | None) -> str:
@@ -105,7 +103,7 @@ def _rows(grid: Grid) -> list[list[str]]:
 def remark_on(cell: Cell) -> tuple[str, str] | None:
     if cell.result.status != "ok":
         return cell.result.status.capitalize(), cell.result.reason or "no reason was given"
-    if clocks := throttled(cell):
+    if clocks := _throttled(cell):
         return "Throttled", f"{', '.join(clocks.throttled_by)}, at {clocks.core_megahertz} MHz"
     if cell.unchecked:
         return "Unchecked", "there is no reference, no baseline that runs, or no result"

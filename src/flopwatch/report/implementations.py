@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from flopwatch.core.records import Speedup
-from flopwatch.core.units import counted, quantity, seconds
+from flopwatch.core.units import counted, seconds
 from flopwatch.report.document import Block, Heading, Table
 from flopwatch.report.grid import Cell
 from flopwatch.report.grid_table import fact, rate, remark_on, worst_error
@@ -32,15 +32,9 @@ def _speedup(found: Speedup | None) -> str:
     return f"{_times(found.ratio)}x ({_times(found.low)} to {_times(found.high)})" if found else ""
 
 
-def _value(cell: Cell) -> str:
-    if cell.result.status != "ok" or cell.result.value is None:
-        return "FAILED" if cell.result.status == "failed" else "skipped"
-    return quantity(cell.result.value, cell.case.unit)
-
-
 def _measures(cells: Sequence[Cell]) -> Iterator[tuple[str, Callable[[Cell], str]]]:
     case = cells[0].case
-    yield "time" if case.timed else (case.metric or "value").replace("_", " "), _value
+    yield "time" if case.timed else (case.metric or "value").replace("_", " "), lambda c: c.text
     yield "device time", lambda c: seconds(t) if (t := c.result.device_seconds) else ""
     yield "rate", rate
     for name in dict.fromkeys(name for cell in cells for name in cell.result.facts):
