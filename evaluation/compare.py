@@ -6,7 +6,7 @@ import random
 import re
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,6 +22,8 @@ KINDS = (
     *("set", "join", "heap", "calls", "pickle", "sha256"),
 )
 PLANTED = (110, 110, 110, 105, 105, 95, 95, 103, 103, 103, 103, 103)
+SIZES = 10, 5, 3, 1
+FINE = (101,) * 10
 PYPROJECT = """
 [build-system]
 requires = ["hatchling"]
@@ -62,10 +64,7 @@ class Score:
     def cells(self) -> list[str]:
         total = self.unchanged.total()
         return [
-            *(
-                f"{self.found[n]} of {self.planted[n]}" if self.planted[n] else ""
-                for n in (10, 5, 3)
-            ),
+            *(f"{self.found[n]} of {self.planted[n]}" if self.planted[n] else "" for n in SIZES),
             f"{sum(self.alarmed)} of {len(self.alarmed)}" if total else "",
             f"{(self.unchanged['inconclusive'] + self.unchanged[DOUBT]) / total:.1%}"
             if total
@@ -105,18 +104,21 @@ def plain_workspace() -> Workspace:
     return space
 
 
-def plant(space: Workspace, seed: int, planted: bool) -> tuple[str, str, dict[str, int]]:
-    """Commit a base and a head. Return them, with each case's change in percent."""
+def plant(space: Workspace, seed: int, planted: Sequence[int]) -> tuple[str, str, dict[str, int]]:
+    """Commit a base and a head. Return them, with each case's change in percent.
+
+    The head always has an edit that touches every case, or nothing would be measured.
+    """
     rng = random.Random(seed)
-    names = [f"{kind}-{i}" for kind in KINDS for i in range(40 // len(KINDS))]
+    kinds = [kind for kind in KINDS if planted != FINE or "threaded" not in kind]
+    names = [f"{kind}-{i}" for kind in kinds for i in range(40 // len(KINDS))]
     scales = {name: rng.uniform(1, 2) for name in names}
     base = dict.fromkeys(names, 100)
-    head = base | dict(
-        zip(rng.sample(names, len(PLANTED)), PLANTED, strict=True) if planted else ()
-    )
+    head = base | dict(zip(rng.sample(names, len(planted)), planted, strict=True))
     commits = []
-    for turns in (base, head):
-        (space.path / "subject.py").write_text(f"SCALES = {scales}\nTURNS = {turns}\n")
+    for side, turns in enumerate((base, head)):
+        text = f"SCALES = {scales}\nTURNS = {turns}\nSIDE = {side}\n"
+        (space.path / "subject.py").write_text(text)
         commits.append(space.commit())
     return commits[0], commits[1], {f"cases.Work.time_it({n!r})": head[n] - 100 for n in names}
 
@@ -125,6 +127,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=400)
     parser.add_argument("--planted", type=int, default=5, help="runs with planted changes")
+    parser.add_argument("--fine", type=int, default=3, help="runs with changes of 1%%")
     parser.add_argument("--identical", type=int, default=20, help="runs on identical code")
     parser.add_argument("--busy", type=int, default=10, help="of those, with a busy neighbour")
     parser.add_argument("--peer", type=int, default=2, help="runs of each kind for asv continuous")
@@ -138,22 +141,27 @@ def main() -> None:
 
     def both(kind: str, space: Workspace, changes: Mapping[str, int], *words: str) -> None:
         for tool, run in tools.items():
+            if run is continuous and kind == "fine":  # it has neither of the options
+                continue
             if run is flopwatch or len(scores[kind, "flopwatch"].seconds) <= args.peer:
                 verdicts, seconds = run(space, *words)
                 scores[kind, tool].add(verdicts, changes, seconds)
                 notice(f"{kind}, {tool}: {scores[kind, tool].cells()} after {seconds:.0f} s")
 
     kinds = ["planted"] * args.planted + ["identical"] * (args.identical - args.busy)
-    kinds += ["identical, busy"] * args.busy
+    kinds += ["identical, busy"] * args.busy + ["fine"] * args.fine
     if kinds:
         space = plain_workspace()
-        base, head, _ = plant(space, 0, planted=False)
+        base, head, _ = plant(space, 0, ())
         for run in tools.values():  # make the environments
             run(space, base, head, "-b", "calls-0")
         for seed, kind in enumerate(kinds, args.seed):
-            base, head, changes = plant(space, seed, kind == "planted")
+            base, head, changes = plant(
+                space, seed, {"planted": PLANTED, "fine": FINE}.get(kind, ())
+            )
+            finely = ["--threshold=0.5%", f"--budget={len(changes)}s"] * (kind == "fine")
             with neighbour("busy" in kind):
-                both(kind, space, changes, base, head)
+                both(kind, space, changes, base, head, *finely)
     if args.builtin:
         space = Workspace.of_this_project("compare-builtin")
         base = space.repeat_operations(20)
@@ -164,10 +172,10 @@ def main() -> None:
         changes = {name: size[name.partition("time_")[2][:3]] for name in names}
         both("built-in", space, changes, base, head, *selection)
 
-    header = ["suite", "tool", "10% found", "5% found", "3% found", "runs with a false alarm"]
+    header = ["suite", "tool", *(f"{size}% found" for size in SIZES), "runs with a false alarm"]
     header += ["unchanged, inconclusive", "runs with no verdict", "wall time"]
     rows = [[*key, *score.cells()] for key, score in scores.items()]
-    show(Format.TEXT, [Table(header, rows, right=range(2, 9))], None)
+    show(Format.TEXT, [Table(header, rows, right=range(2, len(header)))], None)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ RELEASED = "fd69fc7"
 CPU_DEVICES = ("numpy", "torch-cpu", "opencl", "vulkan")
 
 _NEIGHBOUR = "import numpy as np\na = np.ones(1 << 22)\nwhile True: a += 1; sum(range(100_000))"
-_AUTHOR = {
+AUTHOR = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "evaluation"), ("EMAIL", "evaluation@localhost"))
@@ -82,7 +82,7 @@ class Workspace:
 
     def commit(self) -> str:
         git(self.path, "add", "-A")
-        git(self.path, "commit", "-q", "--allow-empty", "-m", str(time.time()), env=_AUTHOR)
+        git(self.path, "commit", "-q", "--allow-empty", "-m", str(time.time()), env=AUTHOR)
         return git(self.path, "rev-parse", "HEAD")
 
     def repeat_operations(self, calls: int, **others: int) -> str:
@@ -111,7 +111,7 @@ class Workspace:
         self, program: str, *args: str, statuses: tuple[int, ...] = (0,), released: bool = False
     ) -> Done:
         """With `released`, the program is that of the last release."""
-        marks = {"PYTHONPATH": str(_released_source())} if released else {}
+        marks = {"PYTHONPATH": released_variables()["PYTHONPATH"]} if released else {}
         start = time.perf_counter()
         process = self.start(program, *args, marks=marks)
         output, errors = process.communicate()
@@ -128,13 +128,13 @@ class Workspace:
         self.run("asv", "run", f"{commit}^!", "-b", "just-discover")
 
 
-def _released_source() -> Path:
+def released_variables() -> dict[str, str]:
     if not (folder := SCRATCH / RELEASED).exists():
         with tarfile.open(
             fileobj=io.BytesIO(git_bytes(ROOT, "archive", RELEASED, "src"))
         ) as archive:
             archive.extractall(folder, filter="data")
-    return folder / "src"
+    return {**os.environ, "PYTHONPATH": str(folder / "src")}
 
 
 @contextlib.contextmanager

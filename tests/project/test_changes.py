@@ -134,7 +134,8 @@ def test_a_change_touches_the_cases_that_meet_it(traced, tmp_path, name, before,
     changes = Changes(old, tmp_path, installed, "checkout", committed)
     assert bool(changes) == (expected is not None)
     if changes:
-        assert changes.touched(traces, [old / "suite/cases.py"]) == {*expected.split(), "child"}
+        reaches = changes.reaches(traces, [old / "suite/cases.py"])
+        assert {case for case, reach in reaches.items() if reach} == {*expected.split(), "child"}
 
 
 def test_a_binary_that_differs_with_no_change_in_its_sources_is_the_same(traced, tmp_path):

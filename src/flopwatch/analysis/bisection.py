@@ -10,6 +10,7 @@ from flopwatch.analysis.differences import Difference
 from flopwatch.analysis.shifts import Shift
 from flopwatch.core.case import ERROR_UNIT
 from flopwatch.core.errors import UserError
+from flopwatch.core.records import Hotspot
 from flopwatch.core.units import change, quantity
 from flopwatch.stats.verdicts import CaseVerdict, Comparison
 
@@ -30,6 +31,7 @@ class Answer:
     detail: str
     culprit: str | None = None
     ratio: float | None = None
+    why: tuple[Hotspot, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ class Bisection:
                 size = f"is {change(verdict.ratio)} against" if verdict.ratio else "is worse than"
                 pins = "".join(f" It changes {library}." for library in found.libraries)
                 detail = f"Measured again, {high[:8]} {size} its parent.{pins}"
-                yield Answer("code", explained, detail, high, verdict.ratio)
+                yield Answer("code", explained, detail, high, verdict.ratio, verdict.why)
             else:
                 # Commits that cannot be measured hide it, or several commits share it.
                 low, high = (low, high) if explained else (before, after)

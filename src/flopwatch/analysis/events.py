@@ -20,6 +20,7 @@ from flopwatch.analysis.runners import NEW_FOR
 from flopwatch.analysis.shifts import Shift, Span
 from flopwatch.core.case import ERROR_UNIT
 from flopwatch.core.git import GitError, git
+from flopwatch.core.records import Hotspot
 from flopwatch.core.settings import Project
 from flopwatch.core.units import change
 from flopwatch.store.entries import Confirmation
@@ -40,7 +41,8 @@ class Event:
     first, `time` is when the step was first measured, and `changes` holds what changed in the
     environment of each machine that moved. `evidence` explains the cause, and `reason` is the
     user's for accepting the event. `confirmed` means that pairs have shown the change, and
-    `settled` that measuring again has nothing to add.
+    `settled` that measuring again has nothing to add. `why` says where the time of the case
+    `why_case` has moved.
     """
 
     id: str
@@ -57,6 +59,8 @@ class Event:
     reason: str | None
     changes: Mapping[str, tuple[Difference, ...]]
     shifts: tuple[Shift, ...]
+    why_case: str | None = None
+    why: tuple[Hotspot, ...] = ()
 
     @property
     def is_open(self) -> bool:
@@ -138,6 +142,19 @@ def _paired_evidence(shift: Shift) -> str:
     return f"Measured in turns, {after} {size} {before}."
 
 
+def _why(history: History, shifts: Sequence[Shift]) -> tuple[str | None, tuple[Hotspot, ...]]:
+    """Take the worst case that has one. The older commit may have been measured second."""
+    for shift in (shift for shift in shifts if shift.pair):
+        case = int(shift.series.points["case"][0])
+        for run in (history.runs[index] for index in reversed(shift.span)):
+            if (why := run.why.get(case)) and {run.partner, run.commit} == {*(shift.pair or ())}:
+                is_reversed = (run.partner, run.commit) != shift.pair
+                return shift.series.case.name, tuple(
+                    map(Hotspot.reversed, why) if is_reversed else why
+                )
+    return None, ()
+
+
 def _event(history: History, project: Project, key: str, draft: _Draft, newest: int) -> Event:
     timeline, found = history.timeline, draft.confirmation
     before, after = (timeline.commits[history.positions[run]] for run in draft.span)
@@ -186,6 +203,11 @@ def _event(history: History, project: Project, key: str, draft: _Draft, newest: 
         # Old commits are measured with today's suite, so an edit of it slows them too.
         if cause == "environment" and any(edits) and not any(changes.values()):
             cause, evidence = "benchmark", f"{evidence} These commits edit the benchmarks."
+    why_case, why = (
+        (found.cases[0], found.why)
+        if found and found.cases and found.why
+        else _why(history, shifts)
+    )
     return Event(
         id=key,
         before=before,
@@ -203,4 +225,6 @@ def _event(history: History, project: Project, key: str, draft: _Draft, newest: 
         reason=draft.reason,
         changes=changes,
         shifts=tuple(shifts),
+        why_case=why_case,
+        why=why,
     )

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,8 @@ from flopwatch.core.settings import Project
 from flopwatch.stats.margin import SURE, margins, run_to_run
 from flopwatch.store.history import History, Points, Runner
 from flopwatch.store.reader import read_history
+
+_RUNS_FOR_NOISE = 30
 
 FIGURES = np.dtype([("chain", "<i4"), ("level", "<f8"), ("paired", "<f8"), ("noise", "<f4")])
 """Of a point. A margin's square is the difference of two `paired`, or the sum of two `noise`."""
@@ -97,15 +100,22 @@ def stored_gaps(
     folder, repo = project.results_dir / machine, project.local_repo
     if not folder.is_dir():
         folder = project.results_dir
-    near = {old, new}
+    between = {old[:8], new[:8], *_commits(repo, f"{old}...{new}")}
+    history = read_history(folder, repo, project.branches, prefixes=between)
+    gaps = gaps_between(history, old, new)
+    if all(key in gaps and gaps[key].ratio for key in notable):
+        return gaps
+    # Pairs may link the two by way of any commit. Noise shows in the runs before them.
+    stored = {path.name[:8] for path in folder.glob("*.json")} - between
+    earlier = [commit for commit in _commits(repo, old, new) if commit in stored]
+    is_enough = len(earlier) > _RUNS_FOR_NOISE and not any(run.partner for run in history.runs)
+    prefixes = between.union(earlier[:_RUNS_FOR_NOISE]) if is_enough else None
+    return gaps_between(read_history(folder, repo, project.branches, prefixes=prefixes), old, new)
+
+
+def _commits(repo: Path | None, *revisions: str) -> list[str]:
+    """List the starts of their hashes, newest first."""
     with suppress(GitError):
-        near.update(
-            git(repo, "rev-list", "--first-parent", f"{old}...{new}").split() if repo else ()
-        )
-    gaps: dict[tuple[str, str], Gap] = {}
-    for prefixes in ({commit[:8] for commit in near}, None):
-        history = read_history(folder, repo, project.branches, prefixes=prefixes)
-        gaps = gaps_between(history, old, new)
-        if all(key in gaps and gaps[key].ratio for key in notable):
-            break
-    return gaps
+        listed = git(repo, "rev-list", "--first-parent", *revisions) if repo else ""
+        return [commit[:8] for commit in listed.split()]
+    return []

@@ -8,6 +8,7 @@ from typing import Any
 
 from asv import util
 
+from flopwatch.core.case import selection_pattern
 from flopwatch.core.errors import UserError
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.side import profile_of
@@ -34,6 +35,9 @@ def install_project(_: Original, env: Any, conf: Any, repo: Any, commit: str) ->
 
 
 def profile(original: Original, conf: Any, **options: Any) -> Any:
+    if name := options.get("benchmark"):  # asv puts it between ^ and $, and also compares it whole
+        pattern = selection_pattern(name)
+        options["benchmark"] = name if pattern == name else f"(?:{pattern})"
     with machine_lock():
         return original(conf, **options)
 

@@ -2,47 +2,69 @@
 
 import contextlib
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
 from asv.repo import get_repo
 
 from flopwatch.commands.suite_edits import SuiteEdits
-from flopwatch.core.case import select, selection_pattern
+from flopwatch.core.case import Case, select, selection_pattern
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import GitError, git
 from flopwatch.core.settings import Project
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.loop import Loop, Pairing
 from flopwatch.measure.page_cache import share_libraries
+from flopwatch.measure.side import Side
 from flopwatch.project.building import BuildError
+from flopwatch.project.changes import Changes
 from flopwatch.project.commits import commit_of
+from flopwatch.project.explanation import MOST_CASES, Explanation, explain, worth_profiling
 from flopwatch.project.installation import Installation
 from flopwatch.project.session import asv_session, environments_of
 from flopwatch.project.slots import Slots
 from flopwatch.project.snapshot import snapshot
+from flopwatch.project.touched import Touched, touched_cases
+from flopwatch.project.traces import TraceStore
+from flopwatch.report.speedscope import write_profiles
+from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.verdicts import THRESHOLD, CaseVerdict, Comparison, Judge
 from flopwatch.worker.plan import Plan
 
+# Of the budget.
+_TRACING_SHARE = 1 / 2
+_SCREEN_SHARE = 1 / 20
 
-def compare(
-    config: Path | None,
-    base: str,
-    head: str | None,
-    filters: Sequence[str] = (),
-    *,
-    threshold: float = THRESHOLD,
-    budget: float = 600.0,
-    environment: str | None = None,
-    samples: bool = False,
-) -> Comparison:
-    """Without `head`, take the working tree. `budget` is the seconds for measuring.
 
-    With `samples`, each side's value is taken just as a stored one is.
+@dataclass(frozen=True)
+class Options:
+    """`budget` is the seconds for tracing and measuring. `profiles` is a folder for them.
+
+    With `samples`, each side's value is taken just as a stored one is. That and `profiles` have
+    every case measured, touched or not. `on_verdict` hears of each as soon as it is reached.
     """
-    for text in filters:
+
+    filters: Sequence[str] = ()
+    threshold: float = THRESHOLD
+    budget: float = 600.0
+    environment: str | None = None
+    samples: bool = False
+    explains: bool = True
+    profiles: Path | None = None
+    on_verdict: Callable[[CaseVerdict], None] = lambda _: None
+
+
+def compare(config: Path | None, base: str, head: str | None, options: Options) -> Comparison:
+    """Without `head`, take the working tree. An interrupt while it measures ends it early."""
+    for text in options.filters:
         selection_pattern(text)  # refuse a bad one before the builds
+    if options.profiles:
+        options = replace(options, profiles=options.profiles.absolute())
+        Path(options.profiles or "").mkdir(parents=True, exist_ok=True)
     with asv_session(config) as (conf, project):
         old = commit_of(conf, project, base)
         if head is not None:
@@ -52,65 +74,179 @@ def compare(
         else:
             raise UserError('"repo" is not a local folder, so name the HEAD revision too')
         with machine_lock(), tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
-            before, after = _install(conf, environment, old, new, Path(scratch))
-            edits = SuiteEdits.between(before, after, in_tree=head is None)
-            left_out = () if _is_in_past(project, new) else edits.left_out
-            both = {case.name: case for side in (before, after) for case in side.suite.cases}
-            chosen = select([*both.values(), *edits.removed, *left_out], filters)
-            cases = [both[name] for name in dict.fromkeys(c.name for c in chosen) if name in both]
-            judge = Judge(threshold, len(cases), project.settings.better)
-            partner = before.suite.side(cases, Plan(), after.suite)
-            unshared = share_libraries(before.folder, after.folder)
-            pairing = Pairing(partner, cases, judge, budget, unshared)
-            loop = Loop(
-                after.suite.side(cases, Plan(), before.suite), cases, pairing, samples=samples
-            )
-            loop.run("Measuring")
-            evidence = list(loop.evidence.values())
-            blamed = edits.blame(
-                [each.case for each in evidence if each.on_both("failed")],
-                [each.case for each in evidence if each.on_both("skipped")],
-            )
-    wanted = set(chosen)
-    verdicts = [judge.verdict(each, blamed.get(each.case.name)) for each in evidence]
-    verdicts += [CaseVerdict(case, "removed") for case in edits.removed if case in wanted]
-    versions = {
-        name: (before.libraries.get(name), after.libraries.get(name))
-        for name in sorted(before.libraries | after.libraries)
-    }
-    return Comparison(
-        base=old,
-        head=new,
-        working_tree=head is None,
-        environment=after.env.name,
-        threshold=threshold,
-        out_of_time=loop.out_of_time,
-        cases=tuple(verdicts),
-        base_imports=not before.suite.trouble,
-        needed_budget=judge.needed_budget(evidence, budget),
-        left_out=tuple(sorted({case.benchmark for case in left_out if case in wanted})),
-        libraries={name: pair for name, pair in versions.items() if pair[0] != pair[1]},
-    )
+            slots = _slots(conf, options.environment, Path(scratch))
+            before, after = _install(slots, old, new)
+            store = TraceStore(slots.traces, after.suite_root, Plan())
+            return _Comparing(project, before, after, store, options, head is None).run()
 
 
-def _install(
-    conf: Any, environment: str | None, old: str, new: str, scratch: Path
-) -> tuple[Installation, Installation]:
+def _slots(conf: Any, environment: str | None, scratch: Path) -> Slots:
     known = {env.name: env for env in environments_of(conf)}
     if (name := environment or next(iter(known))) not in known:
         raise UserError(f"no environment {environment}; there are {', '.join(known)}")
-    slots = Slots(known[name], conf, get_repo(conf), scratch, own_caches=True)
+    return Slots(known[name], conf, get_repo(conf), scratch, own_caches=True)
+
+
+def _install(slots: Slots, old: str, new: str) -> tuple[Installation, Installation]:
     slots.kept = {old}
-    before, after = slots.install([old, new])
+    before, after = slots.install([old, new], discover=False)
     if isinstance(after, BuildError):
         raise UserError(f"cannot build the head, {new[:8]}:\n{after}")
     if isinstance(before, BuildError):
         raise UserError(f"cannot build the base, {old[:8]}:\n{before}")
-    if before.suite.trouble and after.suite.trouble:
-        raise UserError(after.suite.trouble)
     slots.level(before, after)  # what differs all the same is in the report
-    before.suite.spell_like(after.suite)
     return before, after
+
+
+class _Comparing:
+    """Two installed commits. `in_tree` says that the head is the working tree."""
+
+    def __init__(
+        self,
+        project: Project,
+        base: Installation,
+        head: Installation,
+        store: TraceStore,
+        options: Options,
+        in_tree: bool,
+    ) -> None:
+        self._project, self._store, self._options = project, store, options
+        self._base, self._head = base, head
+        self._commits = base.commit, head.commit
+        self._changes = Changes.between(base, head)
+        self._takes_all = options.samples or bool(options.profiles)
+        versions = {
+            name: (base.libraries.get(name), head.libraries.get(name))
+            for name in sorted(base.libraries | head.libraries)
+        }
+        self._blank = Comparison(
+            *self._commits,
+            working_tree=in_tree,
+            environment=head.env.name,
+            threshold=options.threshold,
+            out_of_time=False,
+            cases=(),
+            libraries={name: pair for name, pair in versions.items() if pair[0] != pair[1]},
+        )
+
+    def run(self) -> Comparison:
+        base, head = self._base, self._head
+        edits_suite = bool(Changes.in_suite(base, head))
+        if not (self._changes or edits_suite or self._takes_all):
+            return self._unmeasured()
+        with ThreadPool(2) as pool:
+            pool.map(Installation.look_around, (base, head))
+        if base.suite.trouble and head.suite.trouble:
+            raise UserError(head.suite.trouble)
+        base.suite.spell_like(head.suite)
+        in_tree = self._blank.working_tree
+        edits = SuiteEdits.between(base, head, in_tree=in_tree) if edits_suite else SuiteEdits()
+        left_out = () if _is_in_past(self._project, head.commit) else edits.left_out
+        both = {case.name: case for side in (base, head) for case in side.suite.cases}
+        chosen = select([*both.values(), *edits.removed, *left_out], self._options.filters)
+        cases = [both[name] for name in dict.fromkeys(c.name for c in chosen) if name in both]
+        found, wanted = self._measured(cases, edits), set(chosen)
+        removed = [CaseVerdict(case, "removed") for case in edits.removed if case in wanted]
+        return replace(
+            found,
+            cases=(*found.cases, *removed),
+            base_imports=not base.suite.trouble,
+            left_out=tuple(sorted({case.benchmark for case in left_out if case in wanted})),
+        )
+
+    def _unmeasured(self) -> Comparison:
+        """Finding the suite may take longer than all the rest, so a kept list of cases serves."""
+        store, head = self._store, self._head
+        listing = next(filter(None, map(store.listings.get, self._commits)), None)
+        if not listing and head.suite.trouble:
+            raise UserError(head.suite.trouble)
+        store.note_listing(listing := listing or head.suite.cases, *self._commits)
+        cases = select(listing, self._options.filters)
+        touched_cases(self._changes, self._commits, head, Plan(), listing, store)
+        verdicts = tuple(CaseVerdict(case, "untouched") for case in cases)
+        return replace(self._blank, cases=verdicts, identical=True)
+
+    def _touched(self, cases: Sequence[Case], edits: SuiteEdits) -> Touched:
+        """The base is traced, since the next comparison is likely to have the same one."""
+        base, head = self._base, self._head
+        if self._takes_all or base.suite.trouble or head.suite.trouble:
+            return Touched(list(cases))
+        self._store.note_listing(base.suite.cases, base.commit)
+        shared, edited = set(base.suite.cases) & set(head.suite.cases), edits.edited
+        usual = {case: None for case in cases if case in shared and case.benchmark not in edited}
+        seconds = _TRACING_SHARE * self._options.budget
+        found = touched_cases(
+            self._changes, self._commits, base, Plan(), list(usual), self._store, seconds
+        )
+        return replace(found, cases=[*(case for case in cases if case not in usual), *found.cases])
+
+    def _measured(self, cases: Sequence[Case], edits: SuiteEdits) -> Comparison:
+        base, head, options = self._base, self._head, self._options
+        sides = (
+            base.suite.side(cases, Plan(), head.suite),
+            head.suite.side(cases, Plan(), base.suite),
+        )
+        start = time.monotonic()
+        touched = self._touched(cases, edits)
+        budget = options.budget - min(time.monotonic() - start, _TRACING_SHARE * options.budget)
+        judge = Judge(options.threshold, len(cases), self._project.settings.better)
+        pairing = Pairing(
+            sides[0],
+            touched.cases,
+            judge,
+            budget,
+            share_libraries(base.folder, head.folder),
+            leads=touched.leads,
+            untouched=touched.untouched,
+            # An edit of a helper in the suite may break any case.
+            screen=options.budget * (1 if edits.suites else _SCREEN_SHARE),
+        )
+
+        def on_verdict(found: Evidence) -> None:
+            options.on_verdict(judge.verdict(found))
+
+        loop = Loop(sides[1], cases, pairing, samples=options.samples, on_verdict=on_verdict)
+        evidence, blamed, explained = list(loop.evidence.values()), {}, dict[Case, Explanation]()
+        try:
+            loop.run("Measuring")
+            blamed = edits.blame(
+                [each.case for each in evidence if each.on_both("failed")],
+                [each.case for each in evidence if each.on_both("skipped")],
+            )
+            self._explain(sides, [judge.verdict(each) for each in evidence], explained)
+            interrupted = False
+        except KeyboardInterrupt:
+            interrupted = True
+        verdicts = (judge.verdict(each, blamed.get(each.case.name)) for each in evidence)
+        return replace(
+            self._blank,
+            cases=tuple(_with_why(each, explained, interrupted) for each in verdicts),
+            out_of_time=loop.out_of_time,
+            needed_budget=judge.needed_budget(evidence, options.budget),
+            interrupted=interrupted,
+        )
+
+    def _explain(
+        self, sides: Sequence[Side], verdicts: Sequence[CaseVerdict], into: dict[Case, Explanation]
+    ) -> None:
+        folder, installations = self._options.profiles, (self._base, self._head)
+        chosen = worth_profiling(verdicts, unchanged=bool(folder)) * self._options.explains
+        for case, explanation in explain(installations, sides, self._changes, chosen):
+            into[case] = explanation
+            if folder and explanation.profiles:
+                write_profiles(folder, case, self._commits, explanation.profiles)
+
+
+def _with_why(
+    verdict: CaseVerdict, explained: dict[Case, Explanation], interrupted: bool
+) -> CaseVerdict:
+    if found := explained.get(verdict.case):
+        return replace(verdict, why=found.why, why_note=found.note)
+    if not verdict.has_changed or interrupted:
+        return verdict
+    if not verdict.case.timed:
+        return replace(verdict, why_note="only a time can be profiled")
+    return replace(verdict, why_note=f"only {MOST_CASES} cases are profiled")
 
 
 def _is_in_past(project: Project, commit: str) -> bool:

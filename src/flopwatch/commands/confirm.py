@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from flopwatch.analysis.bisection import Bisection, representatives
 from flopwatch.analysis.events import Event
 from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.shifts import Shift
-from flopwatch.commands.compare import compare
+from flopwatch.commands.compare import Options, compare
 from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import git
@@ -55,16 +56,14 @@ def _settle(findings: Findings, event: Event, shifts: list[Shift]) -> None:
 
     def measure(base: str, head: str, names: Sequence[str], threshold: float) -> Comparison:
         exact = [f"^{re.escape(name)}$" for name in names]
-        return compare(
-            project.config,
-            base,
-            head,
-            exact,
-            threshold=threshold,
-            budget=_BUDGET,
-            environment=runner.environment,
-            samples=True,
-        )
+        options = Options(exact, threshold, _BUDGET, runner.environment, samples=True)
+        found = compare(project.config, base, head, replace(options, explains=is_one(base, head)))
+        if found.interrupted:
+            raise KeyboardInterrupt
+        return found
+
+    def is_one(before: str, after: str) -> bool:
+        return len(between(before, after)) == 1
 
     def between(before: str, after: str) -> list[str]:
         return git(
@@ -90,6 +89,7 @@ def _settle(findings: Findings, event: Event, shifts: list[Shift]) -> None:
             culprit=answer.culprit,
             ratio=answer.ratio,
             detail=answer.detail,
+            why=answer.why or None,
             since=None if answer.cause == "code" else ranges[-1][0],
         )
         log.append(project.results_dir, entry)

@@ -16,7 +16,7 @@ import msgspec
 from flopwatch.core.case import ERROR_UNIT, Case, select
 from flopwatch.core.console import notice
 from flopwatch.core.machine import describe_machine
-from flopwatch.core.records import CaseResult, Change
+from flopwatch.core.records import CaseResult, Change, Hotspot
 from flopwatch.core.settings import Project
 from flopwatch.measure.calibration import with_ceilings
 from flopwatch.measure.loop import Loop, Pairing
@@ -24,12 +24,15 @@ from flopwatch.measure.page_cache import share_libraries
 from flopwatch.measure.side import Side, profile_of
 from flopwatch.measure.speedups import against_baselines, with_speedups
 from flopwatch.project.building import BuildError
+from flopwatch.project.changes import Changes
 from flopwatch.project.commits import Lineage, tips_of
 from flopwatch.project.discovery import BrokenSuite, Description
+from flopwatch.project.explanation import explain, worth_profiling
 from flopwatch.project.installation import Installation
 from flopwatch.project.slots import Slots
 from flopwatch.project.suite import Suite
 from flopwatch.project.touched import touched_cases
+from flopwatch.project.traces import TraceStore
 from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.verdicts import THRESHOLD, Judge
 from flopwatch.store.entries import Run
@@ -152,8 +155,9 @@ class Runner:
             devices = tuple(loop.devices.values())
             if not options.quick:
                 devices = with_ceilings(side, devices, results)
+            why = _explained(loop, pairing, partner, head, side) if pairing and partner else {}
             found = tuple(
-                _with_change(result, loop.evidence[case], pairing, case in untouched)
+                _with_change(result, loop.evidence[case], pairing, case in untouched, why.get(case))
                 for case, result in results.items()
             )
             run = msgspec.structs.replace(journal.run, finished=True, devices=devices, cases=found)
@@ -233,7 +237,10 @@ class Runner:
         shared = [case for case in cases if case in known]
         touched = set(shared)
         if traced and not (base.suite.trouble or head.suite.trouble):
-            touched = touched_cases(base, head, side, shared, self._slots[head.env.name].traces)
+            plan, commits = side.plan, (base.commit, head.commit)
+            store = TraceStore(self._slots[head.env.name].traces, head.suite_root, plan)
+            changes = Changes.between(base, head)
+            touched = set(touched_cases(changes, commits, head, plan, shared, store).cases)
         paired = [case for case in shared if case in touched and case.unit != ERROR_UNIT]
         untouched = set(shared) - touched
         if not paired:
@@ -264,14 +271,29 @@ def _with_further_loop(
     return with_speedups(loop, results)
 
 
+def _explained(
+    loop: Loop, pairing: Pairing[Judge], base: Installation, head: Installation, side: Side
+) -> dict[Case, tuple[Hotspot, ...]]:
+    changed = worth_profiling(pairing.judge.verdict(loop.evidence[case]) for case in pairing.cases)
+    if not changed:
+        return {}
+    found = explain((base, head), (pairing.base, side), Changes.between(base, head), changed)
+    return {case: each.why for case, each in found if each.why}
+
+
 def _with_change(
-    result: CaseResult, evidence: Evidence, pairing: Pairing[Judge] | None, untouched: bool
+    result: CaseResult,
+    evidence: Evidence,
+    pairing: Pairing[Judge] | None,
+    untouched: bool,
+    why: tuple[Hotspot, ...] | None,
 ) -> CaseResult:
     if result.status != "ok":
         return result
     if untouched:
         return replace(result, change=Change("untouched"))
-    return replace(result, change=pairing.judge.change(evidence)) if pairing else result
+    change = pairing.judge.change(evidence) if pairing else None
+    return replace(result, change=change and replace(change, why=why))
 
 
 def _durations(loop: Loop) -> dict[str, float]:

@@ -25,8 +25,6 @@ class SuiteEdits:
     @classmethod
     def between(cls, base: Installation, head: Installation, *, in_tree: bool) -> "SuiteEdits":
         """`in_tree` says that the head is the working tree."""
-        if base.suite_version == head.suite_version:
-            return cls()
         old, new = base.own_suite(), head.suite if in_tree else head.own_suite()
         old.spell_like(head.suite)
         new.spell_like(head.suite)
@@ -36,13 +34,19 @@ class SuiteEdits:
         other = dict(new.sources.items() - old.sources.items() - head.suite.sources.items())
         return cls(removed, [case for case in new.cases if case.benchmark in other], (old, new))
 
+    @property
+    def edited(self) -> set[str]:
+        """The benchmarks that the change adds, edits or deletes."""
+        old, new = (suite.sources for suite in self.suites) if self.suites else ({}, {})
+        return {name for name, _ in old.items() ^ new.items()}
+
     def blame(self, failed: Sequence[Case], skipped: Sequence[Case]) -> dict[str, str]:
         """Of cases that neither side runs, return those that the change answers for, and why."""
         if not self.suites:
             return {}
-        old, new = self.suites
+        old = self.suites[0]
         had, has = ({case.name: case for case in suite.cases} for suite in self.suites)
-        edited = {name for name, _ in old.sources.items() ^ new.sources.items()}
+        edited = self.edited
         blamed = {}
         for case in failed:
             if case.name not in had and case.name in has:

@@ -17,6 +17,7 @@ def printable(text: str) -> str:
 
 def notice(text: str) -> None:
     lines = "\n".join(map(printable, text.splitlines()))
+    lines = "\r\x1b[K" * sys.stderr.isatty() + lines  # over a progress bar
     print(f"{lines}\n", end="", file=sys.stderr, flush=True)  # one write, for the sake of threads
 
 

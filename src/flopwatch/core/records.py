@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 Status = Literal["ok", "skipped", "failed"]
@@ -122,6 +122,35 @@ class GpuClocks(_Record):
 
 
 @dataclass(frozen=True)
+class Hotspot:
+    """A place whose seconds per call have moved: a function, or an operator or a kernel.
+
+    Only a function has a file. The calls are given if they differ, and `bytes` is the change in
+    what an operator allocates.
+    """
+
+    function: str
+    before: float
+    after: float
+    file: str | None = None
+    line: int | None = None
+    in_diff: bool = False
+    calls_before: int | None = None
+    calls_after: int | None = None
+    bytes: int | None = None
+
+    def reversed(self) -> "Hotspot":
+        return replace(
+            self,
+            before=self.after,
+            after=self.before,
+            calls_before=self.calls_after,
+            calls_after=self.calls_before,
+            bytes=self.bytes and -self.bytes,
+        )
+
+
+@dataclass(frozen=True)
 class Change:
     """A case against the run's partner: the verdict of a comparison, or `untouched`.
 
@@ -134,6 +163,7 @@ class Change:
     high: float | None = None
     error: float | None = None
     pairs: int | None = None
+    why: tuple[Hotspot, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from flopwatch.core.machine import allowed_cores
 from flopwatch.core.records import CaseResult, DeviceInfo
 from flopwatch.measure.page_cache import move_in_memory
 from flopwatch.measure.retries import settle
-from flopwatch.measure.schedule import Schedule
+from flopwatch.measure.schedule import Schedule, Screen
 from flopwatch.measure.side import Clock, OutOfTime, Side, SideWorker, groups_of
 from flopwatch.measure.turns import Effort, Turns, take_apart, take_turns
 from flopwatch.stats.cost import mean_cost, summed_up
@@ -22,7 +22,7 @@ from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.paired import LOOKS, leaning, needs_excess
 
 _LEAST_PATIENCE = 10.0  # seconds; a first call may have to compile
-_CALLS_SHARE = 1 / 24  # of a case's part of the budget, for the calls of one pair
+_CALLS_SHARE = 1 / 48  # of a case's part of the budget, for the calls of one pair
 _PRECISION = 0.75  # of the threshold; a pair has taken turns enough once its error is that small
 _ROUGH = 1 / 6  # of the change so far; a large one needs more pairs rather than precise ones
 _WORTH_A_START = 2  # repeated setups may take this many times as long as the processes' start
@@ -32,6 +32,7 @@ class Referee(Protocol):
     @property
     def threshold(self) -> float: ...
     def is_done(self, evidence: Evidence) -> bool: ...
+    def may_be_slower(self, evidence: Evidence) -> bool: ...
 
 
 R = TypeVar("R", bound=Referee)
@@ -43,7 +44,9 @@ class Pairing(Generic[R]):
 
     `unshared` are the compiled libraries that the sides do not have as one file. `overtime` is
     further seconds, only for the cases that look changed when the budget is spent. With
-    `least`, the budget shrinks to what its cases took for their samples, but not below that.
+    `least`, the budget shrinks to half of what its cases took for their samples, or to that.
+    `cases` come in the order of their promise, and `leads` are known to run the change. The
+    `untouched` ones then get the seconds of the `screen`.
     """
 
     base: Side
@@ -53,6 +56,9 @@ class Pairing(Generic[R]):
     unshared: Sequence[Path] = ()
     overtime: float = 0.0
     least: float = math.inf
+    leads: Collection[Case] = ()
+    untouched: Sequence[Case] = ()
+    screen: float = 0.0
 
 
 class Loop:
@@ -69,13 +75,17 @@ class Loop:
         *,
         samples: bool = True,
         on_sample: Callable[[Evidence], None] = lambda _: None,
+        on_verdict: Callable[[Evidence], None] = lambda _: None,
     ) -> None:
         paired = set(pairing.cases if pairing else ())
+        untouched = set(pairing.untouched if pairing else ())
         self.evidence = {
             case: Evidence(
                 case,
                 rounds=head.plan.rounds(case) * samples,
-                needs_pairs=case in paired,
+                needs_pairs=case in paired or case in untouched,
+                touched=case not in untouched,
+                is_lead=bool(pairing and case in pairing.leads),
                 alone=head.plan.isolates(case),
             )
             for case in cases
@@ -84,7 +94,7 @@ class Loop:
         self.out_of_time = False
         self._head = head
         self._pairing = pairing
-        self._on_sample = on_sample
+        self._on_sample, self._on_verdict = on_sample, on_verdict
         self._clock = Clock()
         self._effort = Effort(0.0, 0.0)
         if pairing:
@@ -101,11 +111,30 @@ class Loop:
 
     def run(self, title: str) -> None:
         self._take_samples(title)
-        if pairing := self._pairing:
-            sampling = sum(self.evidence[case].seconds for case in pairing.cases)
-            self._take_pairs(pairing, min(pairing.budget, max(pairing.least, sampling)))
-            if self.out_of_time and pairing.overtime:
-                self._take_pairs(pairing, pairing.overtime, only_changed=True)
+        if not (pairing := self._pairing):
+            return
+        evidence, threshold = [self.evidence[c] for c in pairing.cases], pairing.judge.threshold
+        sampling = sum(found.seconds for found in evidence)
+        budget = min(pairing.budget, max(pairing.least, sampling / 2))
+        end = self._clock.now() + budget
+        schedule = Schedule(evidence, budget, threshold)
+        self.out_of_time = not self._take_pairs("Comparing", schedule, evidence, budget)
+        if self.out_of_time and pairing.overtime:
+            schedule = Schedule(evidence, pairing.overtime, threshold, only_changed=True)
+            self._take_pairs("Comparing", schedule, evidence, pairing.overtime)
+        if pairing.untouched and not self.out_of_time:
+            self._screen(pairing, end)
+
+    def _screen(self, pairing: Pairing[Any], end: float) -> None:
+        evidence, threshold = [self.evidence[c] for c in pairing.untouched], pairing.judge.threshold
+        seconds = min(pairing.screen, end - self._clock.now())
+        screen, effort = Screen(evidence, seconds, threshold), self._effort
+        self._effort = replace(effort, seconds=0.0)
+        self._take_pairs("Screening", screen, evidence, seconds)
+        if suspects := screen.suspects():
+            left = end - self._clock.now()
+            self._effort = replace(effort, seconds=_CALLS_SHARE * left / len(self.evidence))
+            self._take_pairs("Comparing", Schedule(suspects, left, threshold), suspects, left)
 
     def _take_samples(self, title: str) -> None:
         self._most_first_tries = float("inf")
@@ -121,25 +150,23 @@ class Loop:
                 self._run_round(due)
 
     def _take_pairs(
-        self, pairing: Pairing[Any], budget: float, *, only_changed: bool = False
-    ) -> None:
+        self, title: str, schedule: Schedule | Screen, evidence: Sequence[Evidence], budget: float
+    ) -> bool:
+        """Return False if time runs out."""
         start = self._clock.now()
-        evidence = [self.evidence[case] for case in pairing.cases]
         # Where there are samples, each case has already been through its own time limit.
         sampled = any(found.rounds for found in evidence)
         patience = float("inf") if sampled else max(_LEAST_PATIENCE, budget / 4)
         self._clock.deadline, self._clock.patience = start + budget, patience
-        self._most_first_tries = budget / 8
-        schedule = Schedule(evidence, budget, pairing.judge.threshold, only_changed=only_changed)
-        with Progress("Comparing", len(evidence)) as progress:
+        with Progress(title, len(evidence)) as progress, contextlib.suppress(OutOfTime):
             self._show = lambda _: progress.update(len(evidence) - left, f"{left} undecided")
-            try:
-                while due := schedule.next(self._clock.now() - start):
-                    left = sum(found.needs_pairs for found in evidence)
-                    self._check_time()
-                    self._run_round(due)
-            except OutOfTime:
-                self.out_of_time = True
+            while due := schedule.next(self._clock.now() - start):
+                left = sum(found.needs_pairs for found in evidence)
+                self._most_first_tries = schedule.first_tries
+                self._check_time()
+                self._run_round(due)
+            return True
+        return False
 
     def _check_time(self) -> None:
         if self._clock.now() > self._clock.deadline:
@@ -152,7 +179,9 @@ class Loop:
         # More pairs than this would start no sooner, and each idle process holds its libraries.
         at_once = max(1, len(allowed_cores()) // 2 if self._pairing else len(shared))
         for first in range(0, len(shared), at_once):
-            self._run_groups(shared[first : first + at_once])
+            groups = shared[first : first + at_once]
+            if not all(self._must_wait(self.evidence[c]) for group in groups for c in group):
+                self._run_groups(groups)
         for case, found in alone.items():
             if not self._must_wait(found):
                 self._run_groups([[case]])
@@ -233,6 +262,8 @@ class Loop:
                 found.base_samples.append(mean_cost(turns.samples[base]))
         if effort.sample or (found.stopped and found.rounds):
             self._on_sample(found)
+        if base and not found.needs_pairs:
+            self._on_verdict(found)
 
     def _turns(
         self, found: Evidence, sides: list[SideWorker], effort: Effort, until: float
@@ -265,3 +296,5 @@ class Loop:
         else:
             found.pairs.append(pair if with_excess else pair._replace(excess=None))
             found.needs_pairs = not self._pairing.judge.is_done(found)
+            if len(found.pairs) >= LOOKS[0]:
+                found.may_be_slower = self._pairing.judge.may_be_slower(found)

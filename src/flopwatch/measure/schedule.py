@@ -6,14 +6,21 @@ import statistics
 from collections.abc import Sequence
 
 from flopwatch.stats.evidence import Evidence
-from flopwatch.stats.paired import is_vague, leaning, looks_changed
+from flopwatch.stats.paired import LOOKS, estimate, is_promising, is_vague, leaning, looks_changed
+from flopwatch.stats.verdicts import ONE_CASES_SECONDS, ONE_CASES_SHARE
 
 _USUAL_PAIRS = 12  # what most cases take to be decided
 _SUSPECTS_SHARE = 1 / 40  # of the budget, for one pair
+_LEADS_SHARE = 1 / 2
+_CALM_SHARE, _LEAST_CALM = 1 / 5, 60.0  # of the budget, and in seconds
+_SCREEN_CHANGE, _SCREEN_PAIRS = 0.05, 3
 
 
 class Schedule:
-    """If the budget cannot decide every case, a third of it goes to those that look changed."""
+    """If the budget cannot decide every case, the leads and what looks changed come first.
+
+    `evidence` has the best leads first. `first_tries` bounds the seconds for them in one round.
+    """
 
     def __init__(
         self,
@@ -23,6 +30,7 @@ class Schedule:
         *,
         only_changed: bool = False,
     ) -> None:
+        self.first_tries = budget / 8
         self._evidence = evidence
         self._budget = budget
         self._threshold = threshold
@@ -31,19 +39,37 @@ class Schedule:
         self._following = False
 
     def next(self, spent: float) -> list[Evidence]:
-        """Return the cases in a random order, given the seconds so far, or none at the end."""
+        """Return the cases for one round, given the seconds so far, or none at the end."""
         self._on_suspects += (spent - self._spent) * self._following
         self._spent = spent
         waiting = [found for found in self._evidence if found.needs_pairs]
         if self._only_changed:
             waiting = self._worth_overtime(waiting)
+        waiting = [found for found in waiting if self._is_worth_more(found)]
         untried = [found for found in waiting if not found.seconds]
         needed = _USUAL_PAIRS * sum(found.seconds_a_pair for found in waiting)
-        pressed = untried or spent + needed > self._budget
-        suspects = self._suspects(waiting) if pressed and self._on_suspects < spent / 3 else []
+        pressed = spent and (untried or spent + needed > self._budget)
+        # Once nothing else could fail the gate, they get the greater part.
+        share = 1 / 3 if any(found.may_be_slower for found in waiting) else 2 / 3
+        suspects = self._suspects(waiting) if pressed and self._on_suspects < share * spent else []
         self._following = bool(suspects)
-        due = suspects or untried or self._fair(waiting)
-        return random.sample(due, len(due))
+        if pressed and not suspects and spent < _LEADS_SHARE * self._budget:
+            leads = [found for found in waiting if found.is_lead and found.may_be_slower]
+            waiting = [found for found in leads if found.seconds < self.first_tries] or waiting
+            untried = [found for found in waiting if not found.seconds]
+        due = suspects or self._fair(waiting)
+        return untried if untried and not suspects else random.sample(due, len(due))
+
+    def _is_worth_more(self, found: Evidence) -> bool:
+        """No case uses up the budget, and none that will pass the gate keeps the others waiting."""
+        if len(found.pairs) < LOOKS[1]:
+            return found.touched or not found.pairs or leaning(found.ratios) > self._threshold
+        if not (found.touched or is_promising(found.ratios, self._threshold)):
+            return False
+        if found.seconds > max(ONE_CASES_SECONDS, ONE_CASES_SHARE * self._budget):
+            return False
+        is_early = self._spent < max(_LEAST_CALM, _CALM_SHARE * self._budget)
+        return is_early or found.may_be_slower or is_promising(found.ratios, self._threshold)
 
     def _worth_overtime(self, waiting: Sequence[Evidence]) -> list[Evidence]:
         """Where a benchmark has changed, so may a case of it whose few pairs are too noisy."""
@@ -60,7 +86,7 @@ class Schedule:
         nearness = (
             (change / math.sqrt(found.seconds_a_pair), found)
             for found in waiting
-            if found.pairs and (change := leaning(found.ratios)) > self._threshold
+            if found.pairs and (change := self._change(found)) > self._threshold
         )
         chosen: list[Evidence] = []
         seconds = 0.0
@@ -71,8 +97,45 @@ class Schedule:
             chosen.append(found)
         return chosen
 
+    def _change(self, found: Evidence) -> float:
+        """A small change shows in the estimate long before the pairs agree on it."""
+        if len(found.pairs) >= LOOKS[0] and is_promising(found.ratios, self._threshold):
+            return abs(estimate(found.ratios).centre)
+        return leaning(found.ratios)
+
     def _fair(self, waiting: Sequence[Evidence]) -> list[Evidence]:
         """A slow case waits while quicker ones are undecided."""
         usual = statistics.median_low([found.seconds for found in waiting] or [0])
         allowance = max(3 * usual, self._budget / max(1, len(self._evidence)))
         return [found for found in waiting if found.seconds <= allowance]
+
+
+class Screen:
+    """One pair for as many untouched cases as the seconds allow, and more if it shows a change."""
+
+    def __init__(self, evidence: Sequence[Evidence], seconds: float, threshold: float) -> None:
+        self.first_tries = 0.0
+        self._evidence, self._seconds = evidence, seconds
+        self._notable = max(threshold, _SCREEN_CHANGE)
+
+    def next(self, spent: float) -> list[Evidence]:
+        waiting = [found for found in self._evidence if found.needs_pairs]
+        self.first_tries = 0.75 * self._seconds - spent
+        again = [
+            found
+            for found in waiting
+            if found.seconds and len(found.pairs) < _SCREEN_PAIRS
+            if not found.pairs or leaning(found.ratios) > self._notable
+        ]
+        again.sort(key=lambda found: -leaning(found.ratios or [math.inf]))
+        untried = [found for found in waiting if not found.seconds and self.first_tries > 0]
+        return again or untried
+
+    def suspects(self) -> list[Evidence]:
+        """Those whose pairs all show the change, or that have failed once, are taken up in full."""
+        return [
+            found
+            for found in self._evidence
+            if found.needs_pairs and (found.pairs or any(found.outcomes))
+            if not found.pairs or leaning(found.ratios) > self._notable
+        ]

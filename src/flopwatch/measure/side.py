@@ -177,9 +177,12 @@ def groups_of(cases: Iterable[Case]) -> list[list[Case]]:
 
 
 @contextlib.contextmanager
-def own_worker(side: Side, cases: Sequence[Case]) -> Iterator[SideWorker]:
+def own_worker(
+    side: Side, cases: Sequence[Case], clock: Clock | None = None
+) -> Iterator[SideWorker]:
     """Start a worker for something that is not timed."""
-    with contextlib.closing(SideWorker(side, cases, 1, Clock(), preload=False)) as worker:
+    worker = SideWorker(side, cases, 1, clock or Clock(), preload=False)
+    with contextlib.closing(worker):
         worker.await_start()
         yield worker
 

@@ -19,6 +19,9 @@ _MOST_PAIRS = 12
 class _UntilPrecise:
     threshold = THRESHOLD
 
+    def may_be_slower(self, evidence: Evidence) -> bool:
+        return True
+
     def is_done(self, evidence: Evidence) -> bool:
         if (count := len(evidence.pairs)) not in LOOKS:
             return False

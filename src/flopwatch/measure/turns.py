@@ -14,6 +14,7 @@ from flopwatch.stats.cost import CALLS, Batch, are_precise
 # Processes differ too, so beyond these the time is better spent on another pair.
 _TURN_SECONDS = 0.1
 _MOST_TURNS = 32
+_MOSTLY_SETUP = 4  # times as long as the calls themselves
 
 
 @dataclass(frozen=True)
@@ -106,8 +107,15 @@ def _turn_numbers(case: Case, turns: Turns, effort: Effort) -> Iterator[int]:
         spent = time.monotonic() - start
         if not case.timed or case.one_shot or spent > max(_TURN_SECONDS, effort.seconds):
             return
+        # A slow call that comes now and then needs state, which a setup before each call resets.
+        if spent > _TURN_SECONDS and spent > _MOSTLY_SETUP * _called_seconds(turns):
+            return
         if count % block == 0:
             values = [(a.value, b.value) for a, b in zip(*turns.in_turn.values(), strict=False)]
             enough = count >= _MOST_TURNS or spent > _TURN_SECONDS
             if enough or are_precise(values, effort.precision):
                 return
+
+
+def _called_seconds(turns: Turns) -> float:
+    return turns.number * sum(batch.value for each in turns.in_turn.values() for batch in each)

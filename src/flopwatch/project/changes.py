@@ -1,10 +1,14 @@
 """What differs between two installations, and which cases that touches. In doubt, it does."""
 
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
+from enum import IntEnum
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
+from flopwatch.core.git import git_bytes
+from flopwatch.project.installation import Installation
 from flopwatch.project.outline import Outline, outline_of
 from flopwatch.worker.tracer import Trace
 
@@ -19,11 +23,20 @@ _BESIDE_THE_CODE = re.compile(
 _GENERATED_VERSION = re.compile(r"_*(version|about|git_revision|commit)\w*\.py")
 
 
+class Reach(IntEnum):
+    """How near a change comes to a case."""
+
+    NONE = 0
+    MAYBE = 1
+    SETUP = 2
+    CALL = 3
+
+
 class Changes:
     """Files are named from the folders of the two environments, `old` and `new`.
 
     `installed` are the project's files in either. `committed` are those that differ between the
-    commits, in the folder `checkout`.
+    commits, in the folder `checkout`. A change of a library reaches `everywhere`.
     """
 
     def __init__(
@@ -33,11 +46,15 @@ class Changes:
         installed: Iterable[str],
         checkout: str,
         committed: Iterable[str],
+        *,
+        everywhere: bool = False,
     ) -> None:
+        self.everywhere = everywhere
         self._old, self._new = old, new
         self._functions: set[str] = set()
         self._top_levels: set[str] = set()
         self._acting: set[str] = set()
+        self._importers: set[str] = set()
         self._names: set[str] = set()
         self._data: set[str] = set()
         self._suite_acts = False
@@ -51,12 +68,41 @@ class Changes:
             if not _GENERATED_VERSION.fullmatch(file := PurePosixPath(name).name) or file in edited
             if not _are_equal(old / name, new / name) and self._compare(name)
         }
+        self.words = {word for key in self._functions for word in re.findall(r"\w+", _name(key))}
+        self.words |= self._names | {PurePosixPath(name).stem for name in self._code}
+        # A trace of one side does not show a module that only the other imports.
+        if any(not ((old / name).exists() and (new / name).exists()) for name in self._acting):
+            self._acting |= self._importers
+
+    @classmethod
+    def between(cls, base: Installation, head: Installation) -> "Changes":
+        """Leave the suite out, since both sides run the working tree's."""
+        suite = head.suite_root.resolve()
+        committed = [n for n in _committed(base, head) if not (head.repo / n).is_relative_to(suite)]
+        return cls(
+            base.folder,
+            head.folder,
+            {*base.files, *head.files},
+            str(head.checkout.relative_to(head.folder)),
+            committed,
+            everywhere=bool(base.other_libraries(head)) or base.pins != head.pins,
+        )
+
+    @classmethod
+    def in_suite(cls, base: Installation, head: Installation) -> "Changes":
+        suite, paths = head.suite_root.resolve(), map(head.repo.joinpath, _committed(base, head))
+        inside = [str(path.relative_to(suite)) for path in paths if path.is_relative_to(suite)]
+        folder = head.checkout / suite.relative_to(head.repo) if inside else head.checkout
+        return cls(base.folder, head.folder, (), str(folder.relative_to(head.folder)), inside)
+
+    def edits(self, file: str, function: str) -> bool:
+        return f"{file}:{function.partition('.<locals>')[0]}" in self._functions
 
     def __bool__(self) -> bool:
         """A build seldom repeats a binary to the byte, so one counts only with its sources."""
         modules = self._built - self._data
         copies = {Path(name).name for name in self._built} & {Path(n).name for n in self._sources}
-        return bool(self._code or modules or copies)
+        return bool(self.everywhere or self._code or modules or copies)
 
     def _compare(self, name: str) -> bool:
         """Note what differs in a file, and say whether anything does."""
@@ -69,26 +115,30 @@ class Changes:
             return True
         functions = {function for function, _ in old.functions.items() ^ new.functions.items()}
         self._functions |= {f"{name}:{function}" for function in functions}
-        if old.statements != new.statements:
+        differing = {*old.statements} ^ {*new.statements}
+        ordered = [[each for each in side.statements if not each.by_name] for side in (old, new)]
+        if ordered[0] != ordered[1]:
             self._top_levels.add(name)
-            for statement in {*old.statements} ^ {*new.statements} or new.statements:
-                self._names |= statement.binds
-                self._acting |= {name} if statement.acts or statement.calls else set()
-        return bool(functions) or name in self._top_levels
+            differing |= set() if {*ordered[0]} ^ {*ordered[1]} else {*ordered[1]}
+        for statement in differing:
+            self._names |= statement.binds
+            self._acting |= {name} if statement.acts or statement.calls else set()
+            self._importers |= {name} if statement.imports else set()
+        return bool(functions or differing)
 
-    def touched(self, traces: Mapping[K, Trace], suite: Iterable[Path]) -> set[K]:
-        """Return the keys of the traces that meet a change. `suite` are the suite's modules."""
+    def reaches(self, traces: Mapping[K, Trace], suite: Iterable[Path]) -> dict[K, Reach]:
+        """Say how each trace meets the change. `suite` are the suite's modules."""
         distinct = set(traces.values())
         read = {PurePosixPath(name).name for trace in distinct for name in trace.files}
         built = (name for name in self._built if not _BESIDE_THE_CODE.search(Path(name).name))
         # Compiled code, or what it may read unseen.
-        if any(Path(name).name not in read for name in self._data & {*self._code, *built}):
-            return set(traces)
-        modules = {name for trace in distinct for name in trace.modules}
-        ran = {name for trace in distinct for name in trace.functions}
-        self._follow_names({name: self._new / name for name in modules}, suite, ran)
-        touched = {trace for trace in distinct if self._touches(trace)}
-        return {key for key, trace in traces.items() if trace in touched}
+        unseen = any(Path(name).name not in read for name in self._data & {*self._code, *built})
+        if not unseen:
+            modules = {name for trace in distinct for name in trace.modules}
+            ran = {name for trace in distinct for name in trace.functions}
+            self._follow_names({name: self._new / name for name in modules}, suite, ran)
+        found = {trace: max(self._reach(trace), Reach(unseen)) for trace in distinct}
+        return {key: found[trace] for key, trace in traces.items()}
 
     def _follow_names(
         self, modules: Mapping[str, Path], suite: Iterable[Path], ran: Collection[str]
@@ -122,18 +172,29 @@ class Changes:
         self._names -= traced
         self._suite_acts = not self._acting.isdisjoint(files.keys() - modules.keys())
 
-    def _touches(self, trace: Trace) -> bool:
+    def _reach(self, trace: Trace) -> Reach:
+        if trace.timed & self._functions or trace.files & self._data:
+            return Reach.CALL
+        if trace.functions & self._functions or trace.names & self._names:
+            return Reach.SETUP
         runs = {name.rpartition(":")[0] for name in trace.functions}
-        return bool(
+        may_meet = (
             trace.opaque
             or not trace.modules  # it has found the project in a place that is not known
             or self._suite_acts
-            or trace.functions & self._functions
-            or trace.files & self._data
-            or trace.names & self._names
             or trace.modules & (self._acting | self._data)
             or (runs or trace.modules) & self._top_levels
         )
+        return Reach.MAYBE if may_meet else Reach.NONE
+
+
+def _name(function: str) -> str:
+    return function.rpartition(":")[2]
+
+
+def _committed(base: Installation, head: Installation) -> list[str]:
+    listed = git_bytes(head.repo, "diff-tree", "-r", "-z", "--name-only", base.commit, head.commit)
+    return os.fsdecode(listed).split("\0")[:-1]
 
 
 def _are_equal(one: Path, other: Path) -> bool:

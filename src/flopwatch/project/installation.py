@@ -1,6 +1,5 @@
 """A commit in an environment, or an existing Python, with the suite as it finds it."""
 
-import contextlib
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,14 +11,15 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from flopwatch.core.git import GitError, git
 from flopwatch.project.discovery import libraries_of, python_of
 from flopwatch.project.pins import installed_pins
 from flopwatch.project.suite import Suite
 from flopwatch.worker.isolation import private_caches
+from flopwatch.worker.tracer import Scope
 
 # These differ between environments that were made on different days, and no case runs them.
 _TOOLS = {"pip", "setuptools", "wheel", "build", "asv-runner"}
+_NO_CODE = "-info", ".pth", ".egg-link"
 
 
 class Installation:
@@ -43,13 +43,13 @@ class Installation:
             variables = private_caches(self.scratch / "cache", variables)
         self._python = replace(python, env=variables)
         self._timeout = conf.default_benchmark_timeout
-        self._root = Path(conf.benchmark_dir).absolute()
+        self.suite_root = Path(conf.benchmark_dir).absolute()
 
-    def look_around(self) -> None:
+    def look_around(self, *, discover: bool = True) -> None:
         """Find the suite and the libraries now, side by side."""
         with ThreadPool(1) as pool:
             libraries = pool.apply_async(lambda: self.libraries)
-            _ = self.suite, libraries.get()
+            _ = discover and self.suite, libraries.get()
 
     @property
     def durations(self) -> dict[str, float]:
@@ -83,23 +83,40 @@ class Installation:
         return {self.project, *(canonicalize_name(each.name or "") for each in local)}
 
     @cached_property
+    def files(self) -> list[str]:
+        """What is in site-packages and belongs to no library, named from `folder`."""
+        built, own = self.built_here(), list[Path]()
+        for site in self.folder.glob("lib/python3*/site-packages"):
+            claimed, found = {"__pycache__"}, []
+            for each in self.distributions():
+                lines = (each.read_text("RECORD") or "").split("\n")
+                names = [line.rsplit(",", 2)[0] for line in lines]
+                if canonicalize_name(each.name or "") in built:
+                    found += [site / name for name in names if name and not name.startswith("..")]
+                else:
+                    claimed.update(name.partition("/")[0] for name in names)
+            for top in (top for top in site.iterdir() if top.name not in claimed):
+                found += top.rglob("*") if top.is_dir() else [top]
+            own += (p for p in found if not p.relative_to(site).parts[0].endswith(_NO_CODE))
+        return [str(p.relative_to(self.folder)) for p in own if p.suffix != ".pyc" and p.is_file()]
+
+    @cached_property
+    def scope(self) -> Scope:
+        tops = {"/".join(name.split("/")[:4]) for name in self.files}  # lib/python/site/top
+        project = (*(f"{self.folder}/{top}" for top in tops), f"{self.checkout}/")
+        return Scope(f"{self.folder}/", project, f"{self.suite_root}/")
+
+    @cached_property
     def suite(self) -> Suite:
         """The working tree's."""
-        return Suite(self._python, self._root, self._timeout)
+        return Suite(self._python, self.suite_root, self._timeout)
 
     @property
     def _own_root(self) -> Path:
-        root = self._root.resolve()
+        root = self.suite_root.resolve()
         return (
             self.checkout / root.relative_to(self.repo) if root.is_relative_to(self.repo) else root
         )
-
-    @property
-    def suite_version(self) -> str | None:
-        """Equal for two commits that hold the same suite, or if it is not in the repository."""
-        with contextlib.suppress(GitError):
-            return git(self._own_root, "rev-parse", "HEAD:./")
-        return None
 
     def own_suite(self) -> Suite:
         """Return the suite as this commit has it."""

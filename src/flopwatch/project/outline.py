@@ -1,6 +1,8 @@
 """A Python module as its functions and its top-level statements, without what cannot run."""
 
 import ast
+import functools
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +10,9 @@ from pathlib import Path
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 # After these, a function still runs as Python each time that it is called.
-_TRANSPARENT = {"property", "setter", "staticmethod", "classmethod", "abstractmethod", "overload"}
+_TRANSPARENT = {"property", "setter", "staticmethod", "classmethod", "abstractmethod"}
+_TYPING = {"typing", "typing_extensions", "collections.abc", "__future__"}
+_TYPE_VARIABLES = {"TypeVar", "ParamSpec", "TypeVarTuple"}
 _VERSION = {"__version__", "__version_info__", "__version_tuple__"}
 
 
@@ -16,7 +20,8 @@ _VERSION = {"__version__", "__version_info__", "__version_tuple__"}
 class Statement:
     """A statement that `acts` does more than bind names: it changes an object, or drops a value.
 
-    One that `calls` something may do so too, as a decorator that fills a registry does.
+    One that `calls` something may do so too, as a decorator that fills a registry does. One that
+    matters only `by_name`, as a plain function or an imported name does, reaches no other code.
     """
 
     code: str
@@ -25,6 +30,7 @@ class Statement:
     acts: bool
     calls: bool
     imports: bool
+    by_name: bool
 
 
 @dataclass
@@ -41,27 +47,60 @@ class Outline:
 
 def outline_of(path: Path) -> Outline:
     """A missing file is empty. Raise SyntaxError or ValueError for one that is no Python."""
-    outline = Outline()
-    tree = ast.parse(path.read_bytes() if path.is_file() else b"")
+    return _outline(path.read_bytes() if path.is_file() else b"")
+
+
+@functools.lru_cache(maxsize=512)  # a file is in the checkout, and installed too
+def _outline(source: bytes) -> Outline:
+    outline, tree = Outline(), ast.parse(source)
+    used = set()
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [each for each in body if not _is_inert(each)]
+            body[:] = [each for statement in body for each in _what_runs(statement, node)]
+        if isinstance(node, _Function) and _is_plain(node):
+            _drop_annotations(node)
+        used |= {node.id} if isinstance(node, ast.Name) else set()
     _take_functions(tree, "", outline)
-    for node in tree.body:
-        if (
-            (statement := _statement(node)).acts
-            or statement.binds - _VERSION
-            or not statement.binds
-        ):
-            outline.statements.append(statement)
+    for node in (each for top in tree.body for each in _one_name_each(top, used)):
+        statement = _statement(node)
+        if statement.acts or statement.binds - _VERSION or not statement.binds:
+            is_repeated = statement.imports and statement in outline.statements
+            outline.statements += [] if is_repeated else [statement]
     return outline
 
 
-def _is_inert(node: ast.AST) -> bool:
-    """A docstring, or imports for a type checker alone."""
-    if isinstance(node, ast.If) and not node.orelse:
-        return ast.unparse(node.test) in ("TYPE_CHECKING", "typing.TYPE_CHECKING")
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _what_runs(node: ast.stmt, parent: ast.AST) -> list[ast.stmt]:
+    """Leave out docstrings, and what is there for a type checker. A class may read its fields."""
+    match node:
+        case ast.Expr(value=ast.Constant()):
+            return []
+        case ast.If() if ast.unparse(node.test).rpartition(".")[2] == "TYPE_CHECKING":
+            return node.orelse if isinstance(node.test, ast.Name | ast.Attribute) else [node]
+        case ast.FunctionDef() if "overload" in _mentions(map(_bare, node.decorator_list)):
+            return []
+        case ast.Assign(value=ast.Call(func=maker)) if _mentions([_bare(maker)]) & _TYPE_VARIABLES:
+            return []
+        case ast.AnnAssign() if not isinstance(parent, ast.ClassDef):
+            return [ast.Assign([node.target], node.value)] if node.value else []
+    return [node]
+
+
+def _bare(node: ast.expr) -> ast.expr:
+    """Numba's `overload` takes arguments, and is no type checker's."""
+    return node if isinstance(node, ast.Name | ast.Attribute) else ast.Constant(None)
+
+
+def _one_name_each(top: ast.stmt, used: set[str]) -> Iterator[ast.stmt]:
+    """Split an import into that of its module, which may act, and one for each name."""
+    if not isinstance(top, ast.ImportFrom):
+        yield top
+        return
+    module = "." * top.level + (top.module or "")
+    if module.partition(".")[0] not in {*sys.stdlib_module_names, *_TYPING}:
+        yield ast.ImportFrom(top.module, [], top.level)
+    for alias in top.names:
+        if module not in _TYPING or (alias.asname or alias.name) in used:
+            yield ast.ImportFrom(top.module, [alias], top.level)
 
 
 def _take_functions(parent: ast.AST, prefix: str, outline: Outline) -> None:
@@ -69,12 +108,14 @@ def _take_functions(parent: ast.AST, prefix: str, outline: Outline) -> None:
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, _Function):
             name = prefix + node.name
-            if _is_plain(node):
-                _drop_annotations(node)
-            else:
+            if not _is_plain(node):
                 outline.wrapped[name] = _mentions([node])
             outline.functions[name] += ast.dump(node)
             node.body = []
+            if _is_plain(node):
+                defaults = (*node.args.defaults, *node.args.kw_defaults)
+                made = [each for each in defaults if each and not isinstance(each, ast.Constant)]
+                node.args = ast.arguments([], [], None, [], [], None, made)
         else:
             inner = f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix
             _take_functions(node, inner, outline)
@@ -85,10 +126,9 @@ def _is_plain(node: ast.AST) -> bool:
 
 
 def _drop_annotations(function: _Function) -> None:
-    for node in ast.walk(function):
-        if isinstance(node, _Function):
-            node.returns = None
-        elif isinstance(node, ast.arg):
+    function.returns = None
+    for node in ast.iter_child_nodes(function.args):
+        if isinstance(node, ast.arg):
             node.annotation = None
 
 
@@ -121,6 +161,10 @@ def _statement(top: ast.stmt) -> Statement:
             # A method is reached through its class, whose own name stands for it.
             binds |= {node.name} if node is top or not isinstance(top, ast.ClassDef) else set()
     imports = isinstance(top, ast.Import | ast.ImportFrom)
+    acts |= "*" in binds
+    is_name = isinstance(top, _Function) or (isinstance(top, ast.ImportFrom) and bool(binds))
+    is_name |= isinstance(top, ast.Import) and _mentions([top]) <= sys.stdlib_module_names
+    by_name = is_name and not (acts or calls or binds & {"__getattr__"})
     return Statement(
-        ast.dump(top), frozenset(binds), _mentions([top]), acts or "*" in binds, calls, imports
+        ast.dump(top), frozenset(binds), _mentions([top]), acts, calls, imports, by_name
     )

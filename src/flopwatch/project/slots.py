@@ -80,7 +80,9 @@ class Slots:
         self._held: list[Installation | None] = [None, None]
         self._errors: dict[str, BuildError] = {}
 
-    def install(self, commits: Sequence[str]) -> list[Installation | BuildError]:
+    def install(
+        self, commits: Sequence[str], *, discover: bool = True
+    ) -> list[Installation | BuildError]:
         """Install one commit or two, side by side, and find the suite with each."""
         if self.env.can_install_project():
             self.env.create()  # it holds the builds
@@ -93,7 +95,7 @@ class Slots:
                     found = self._fill(slot, commit)
             except BuildError as error:
                 return self._errors.setdefault(commit, error)
-            found.look_around()
+            found.look_around(discover=discover)
             return found
 
         with ThreadPool(2) as pool:  # its threads do not hold up an interrupt

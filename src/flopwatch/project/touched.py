@@ -1,136 +1,132 @@
-"""Which cases a change touches, from traces that are kept for as long as they hold."""
+"""Which cases a change touches, the best leads first."""
 
-import contextlib
-import hashlib
-import itertools
-import os
-import pickle
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from multiprocessing.pool import ThreadPool
-from pathlib import Path
-
-from packaging.utils import canonicalize_name
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from flopwatch.core.case import Case
-from flopwatch.core.console import Progress
-from flopwatch.core.files import write_atomically
-from flopwatch.core.git import git_bytes
-from flopwatch.measure.side import Side, groups_of, own_worker
-from flopwatch.project.changes import Changes
+from flopwatch.project.changes import Changes, Reach
 from flopwatch.project.installation import Installation
-from flopwatch.worker.tracer import Scope, Trace
+from flopwatch.project.traces import Kept, TraceStore, family_of, in_tracing_order, take_traces
+from flopwatch.worker.plan import Plan
 
-_KEPT_COMMITS = 32
+_UNKNOWN_SECONDS = 1.0
 
 
-@dataclass
-class _Kept:
-    """A trace holds for the commit that gave it, and for those that do not touch its case."""
+@dataclass(frozen=True)
+class Touched:
+    """`leads` run a change in their timed call. Of the `untouched`, the least sure come first."""
 
-    trace: Trace
-    commits: list[str] = field(default_factory=list)
-
-    def extend(self, commits: Iterable[str]) -> None:
-        self.commits = list(dict.fromkeys([*self.commits, *commits]))
-        # A backlog is taken newest first, and the next commit follows on its first.
-        del self.commits[_KEPT_COMMITS // 2 : -_KEPT_COMMITS // 2]
+    cases: list[Case]
+    leads: set[Case] = field(default_factory=set)
+    untouched: list[Case] = field(default_factory=list)
 
 
 def touched_cases(
-    base: Installation, head: Installation, side: Side, cases: Sequence[Case], store: Path
-) -> set[Case]:
-    """`side` is the head's, and `store` the file of traces."""
-    if base.other_libraries(head) or base.pins != head.pins:
-        return set(cases)
-    installed = {*_project_files(base), *_project_files(head)}
-    checkout = str(head.checkout.relative_to(head.folder))
-    changes = Changes(base.folder, head.folder, installed, checkout, _committed_files(base, head))
-    suite = sorted(p for p in head.suite.root.rglob("*.py") if p.is_file())
-    key = _digest(suite, side.plan.attributes, side.plan.unlimited)
-    commits = base.commit, head.commit
-    kept = {name: each for name, each in _load(store, key).items() if {*commits} & {*each.commits}}
-    touched = set[Case]()
-    if changes:
-        tops = {"/".join(name.split("/")[:4]) for name in installed}  # lib/python/site/top
-        project = tuple(f"{head.folder}/{name}" for name in (*tops, f"{checkout}/"))
-        scope = Scope(f"{head.folder}/", project, f"{head.suite.root}/")
-        due = [case for case in cases if case.name not in kept]
-        kept |= {c.name: _Kept(t, [head.commit]) for c, t in _traces(side, due, scope)}
-        traces = {case: kept[case.name].trace for case in cases if case.name in kept}
-        touched = changes.touched(traces, suite) | (set(cases) - traces.keys())
-    for case in set(cases) - touched:
-        if case.name in kept:
-            kept[case.name].extend(commits)
-    write_atomically(store, pickle.dumps((key, _load(store, key) | kept)))
-    return touched
+    changes: Changes,
+    commits: tuple[str, str],
+    traced: Installation,
+    plan: Plan,
+    cases: Sequence[Case],
+    store: TraceStore,
+    seconds: float = math.inf,
+) -> Touched:
+    """Trace on one side what the store lacks. `seconds` may leave some cases to be guessed at."""
+    if changes.everywhere:
+        return Touched(list(cases))
+    known = {case: store.kept[case.name] for case in cases if case.name in store.kept}
+    held = {case: kept for case, kept in known.items() if {*commits} & {*kept.commits}}
+    if seconds == math.inf:
+        held = {case: kept for case, kept in held.items() if not kept.cut_short}
+    try:
+        if changes:
+            _trace(changes, traced, plan, cases, known, held, store, seconds)
+        found = _sorted(changes, cases, known | held, held, store)
+        for case in found.untouched:
+            if case in held:
+                held[case].extend(commits)
+    finally:
+        store.save()
+    return found
 
 
-def _committed_files(base: Installation, head: Installation) -> list[str]:
-    """List the files that differ between the commits, but for the suite's."""
-    listed = git_bytes(head.repo, "diff-tree", "-r", "-z", "--name-only", base.commit, head.commit)
-    names = os.fsdecode(listed).split("\0")[:-1]
-    suite = head.suite.root.resolve()
-    return [name for name in names if not (head.repo / name).is_relative_to(suite)]
+def _trace(
+    changes: Changes,
+    traced: Installation,
+    plan: Plan,
+    cases: Sequence[Case],
+    known: Mapping[Case, Kept],
+    held: dict[Case, Kept],
+    store: TraceStore,
+    seconds: float,
+) -> None:
+    described = traced.suite.found
+    # What a `setup_cache` has run is not seen.
+    visible = [
+        case
+        for case in cases
+        if case.benchmark in described
+        if case.device or not described[case.benchmark].get("setup_cache_key")
+    ]
+    if all(case in held for case in visible):
+        return
+    older = _reaches(changes, {c: kept for c, kept in known.items() if c not in held}, store)
+    likeness = {name: _likeness(changes.words, name, described[name]["code"]) for name in described}
+    visible.sort(key=lambda case: (not older.get(case), -likeness[case.benchmark]))
+    firsts, rest = ([c for c in part if c not in held] for part in in_tracing_order(visible))
+    side, taken = traced.suite.side(visible, plan), dict[Case, Kept]()
+    try:
+        take_traces(side, firsts, rest, traced.scope, taken, seconds)
+    finally:
+        for case, kept in taken.copy().items():
+            kept.extend([traced.commit])
+            held[case] = store.kept[case.name] = kept
 
 
-def _project_files(installation: Installation) -> Iterator[str]:
-    """List what is in site-packages, and belongs to no library."""
-    built = installation.built_here()
-    for site in installation.folder.glob("lib/python3*/site-packages"):
-        claimed, own = {"__pycache__"}, []
-        for each in installation.distributions():
-            names = [
-                line.rsplit(",", 2)[0] for line in (each.read_text("RECORD") or "").split("\n")
-            ]
-            if canonicalize_name(each.name or "") in built:
-                own += [site / name for name in names if name and not name.startswith("..")]
-            else:
-                claimed.update(name.partition("/")[0] for name in names)
-        for top in (top for top in site.iterdir() if top.name not in claimed):
-            own += top.rglob("*") if top.is_dir() else [top]
-        for path in own:
-            noise = path.relative_to(site).parts[0].endswith(("-info", ".pth", ".egg-link"))
-            if not noise and path.suffix != ".pyc" and path.is_file():
-                yield str(path.relative_to(installation.folder))
+def _likeness(changed: set[str], name: str, code: str) -> int:
+    """How well a benchmark's words match the names in the diff."""
+    parts = {part for word in changed for part in _parts(word)}
+    return 3 * len(changed & {*re.findall(r"\w+", code)}) + len(parts & _parts(name))
 
 
-def _traces(side: Side, cases: Sequence[Case], scope: Scope) -> Iterator[tuple[Case, Trace]]:
-    """A case that does not run has none. What a `setup_cache` has run is not seen."""
-    visible = [case for case in cases if case.benchmark not in side.plan.caches]
-    done = itertools.count(1)
-
-    def of_group(group: list[Case]) -> list[tuple[Case, Trace]]:
-        found = []
-        with own_worker(side, group) as worker:
-            for case in group:
-                progress.update(next(done), case.name)
-                if trace := worker.first_request("trace", case, scope, sides=2):
-                    found.append((case, _interned(trace)))
-        return found
-
-    # Nothing is timed, so two devices can work at once. The pool does not hold up an interrupt.
-    with Progress("Tracing", len(visible)) as progress, ThreadPool(2) as pool:
-        yield from itertools.chain(*pool.map(of_group, groups_of(visible), chunksize=1))
+def _parts(name: str) -> set[str]:
+    return {part.lower() for part in re.findall(r"[A-Za-z][a-z]{2,}", name)}
 
 
-def _interned(trace: Trace) -> Trace:
-    """Cases have most names in common, and pickle then stores each once."""
-    names = "functions", "modules", "files", "names"
-    parts = {name: frozenset(map(sys.intern, getattr(trace, name))) for name in names}
-    return replace(trace, **parts)  # type: ignore[arg-type]
+def _reaches(changes: Changes, kept: Mapping[Case, Kept], store: TraceStore) -> dict[Case, Reach]:
+    traces = {case: each.trace for case, each in kept.items() if each.trace}
+    return changes.reaches(traces, store.modules) if traces else {}
 
 
-def _digest(suite: Iterable[Path], *settings: object) -> str:
-    digest = hashlib.sha256(repr(settings).encode())
-    for path in suite:
-        digest.update(os.fsencode(path) + path.read_bytes())
-    return digest.hexdigest()
+def _sorted(
+    changes: Changes,
+    cases: Sequence[Case],
+    known: Mapping[Case, Kept],
+    held: Mapping[Case, Kept],
+    store: TraceStore,
+) -> Touched:
+    """A case that time has left untraced goes with its family. In doubt, it is touched."""
+    if not changes:
+        return Touched([], untouched=list(cases))
+    seen = _reaches(changes, known, store)
+    families: dict[object, Reach] = {}
+    for case, reach in seen.items():
+        if case in held or reach:  # another commit's trace can only be a lead
+            families[family_of(case)] = max(reach, families.get(family_of(case), Reach.NONE))
 
+    def reach_of(case: Case) -> Reach:
+        if case in held and not held[case].cut_short:
+            return seen.get(case, Reach.MAYBE)
+        return families.get(family_of(case), Reach.MAYBE)
 
-def _load(store: Path, key: str) -> dict[str, _Kept]:
-    with contextlib.suppress(Exception):  # it may be missing, cut short, or another version's
-        stored, kept = pickle.loads(store.read_bytes())
-        return dict(kept) if stored == key else {}
-    return {}
+    def cost(case: Case) -> float:
+        return known[case].seconds if case in known else _UNKNOWN_SECONDS
+
+    ranked = sorted(cases, key=lambda case: (-reach_of(case), not case.timed, cost(case)))
+    untouched = [case for case in ranked if not reach_of(case)]
+    return Touched(
+        [case for case in ranked if reach_of(case)],
+        {case for case in ranked if reach_of(case) == Reach.CALL and case.timed},
+        sorted(untouched, key=held.__contains__),
+    )

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from flopwatch.core import units
+from flopwatch.core.console import notice
 from flopwatch.core.redaction import redactor
+from flopwatch.report import hotspots
 from flopwatch.report.document import Block, Format, Heading, Table, capped, redacted, show
 from flopwatch.stats.paired import LOOKS, TOLERATED
 from flopwatch.stats.verdicts import CaseVerdict, Comparison, Verdict
@@ -24,6 +26,13 @@ def show_comparison(comparison: Comparison, form: Format) -> None:
     show(form, blocks, _as_data(comparison))
 
 
+def announce(each: CaseVerdict) -> None:
+    """Tell of a verdict that matters, as soon as it is reached."""
+    if each.has_changed or each.fails_gate:
+        change = f" {units.change(each.ratio)}" if each.ratio else ""
+        notice(f"{each.verdict}{change}: {each.case.name}")
+
+
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     by_verdict: dict[str, list[CaseVerdict]] = defaultdict(list)
     for each in sorted(comparison.cases, key=lambda c: -abs(math.log(c.ratio or 1))):
@@ -35,6 +44,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         "Fail",
         "No verdict" if doubtful or comparison.left_out else "Nothing was compared",
     )[comparison.status]
+    outcome = "Interrupted" if comparison.interrupted else outcome
     yield Heading(f"{outcome}: {', '.join(counts)}")
     head = "the working tree" if comparison.working_tree else comparison.head[:8]
     yield (
@@ -43,7 +53,12 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         + " The time budget ran out."
         * comparison.out_of_time
     )
-    if doubtful:
+    if comparison.identical:
+        yield "Nothing that a benchmark can run differs, so nothing was measured."
+    elif untouched := len(by_verdict["untouched"]):
+        cases = units.counted(untouched, "case")
+        yield f"The change does not touch {cases}, of which {comparison.screened:,} had a screen."
+    if doubtful and not comparison.interrupted:
         yield _advice(comparison, len(doubtful))
     if comparison.left_out:
         yield (
@@ -65,6 +80,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         if group:
             header = "verdict", "change", "interval", "before", "after", "case"
             yield Table(header, [_row(each) for each in group], right=(1, 3, 4))
+            yield from _why(group)
     if removed := by_verdict["removed"]:
         yield Table(("verdict", "case"), [(each.verdict, each.case.name) for each in removed])
     if untried := sum(not each.pairs for each in by_verdict["inconclusive"]):
@@ -74,6 +90,23 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         explained.append("skipped")
     if noted := [each for verdict in explained for each in by_verdict[verdict] if each.reason]:
         yield _reasons(noted)
+
+
+def _why(cases: Sequence[CaseVerdict]) -> Iterator[Block]:
+    """Cases with the same cause share the lines of the one that has changed most."""
+    alike: dict[object, list[CaseVerdict]] = defaultdict(list)
+    for each in sorted(cases, key=lambda each: not each.why):
+        if each.why:
+            alike[each.why[0].file, each.why[0].function].append(each)
+        elif each.why_note:
+            alike[each.why_note].append(each)
+    for first, *others in alike.values():
+        names = _cut(first.case.name) + f" and {len(others)} more" * bool(others)
+        if first.why:
+            yield f"Why {names} {'are' if others else 'is'} {first.verdict}:"
+            yield hotspots.table_of(first.why)
+        else:
+            yield f"No cause is named for {names}: {_cut(first.why_note or '')}."
 
 
 def _advice(comparison: Comparison, doubtful: int) -> str:
@@ -137,8 +170,9 @@ def _cut(text: str, length: int = _COMMENT_CELL) -> str:
 def _as_data(comparison: Comparison) -> dict[str, object]:
     cases = [
         {"name": each.case.name, **vars(each), "unit": each.case.unit, "accuracy": each.accuracy}
+        | {"why": hotspots.as_data(each.why)}
         for each in comparison.cases
     ]
     for case in cases:
         del case["case"]
-    return {**vars(comparison), "cases": cases}
+    return {**vars(comparison), "screened": comparison.screened, "cases": cases}

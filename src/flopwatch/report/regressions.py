@@ -9,6 +9,7 @@ from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.runners import RunnerState
 from flopwatch.core.units import counted
 from flopwatch.report import events as words
+from flopwatch.report import hotspots
 from flopwatch.report.document import Block, Heading, Table, capped
 
 # JSON and the site have everything; a terminal or a job summary gets the worst.
@@ -80,6 +81,9 @@ def event_blocks(event: Event) -> Iterator[Block]:
         for shift in event.shifts
     ]
     yield from _capped(("Case", "Machine", "Environment", "Value", "Change"), rows, _ROWS, (3, 4))
+    if event.why:
+        yield f"Why {event.why_case} is slower:"
+        yield hotspots.table_of(event.why)
 
 
 def _trouble(state: RunnerState) -> Iterator[Block]:
@@ -114,6 +118,8 @@ def _event_data(event: Event) -> dict[str, object]:
         "confirmed": event.confirmed,
         "evidence": event.evidence,
         "reason": event.reason,
+        "why": hotspots.as_data(event.why),
+        "why_case": event.why_case,
         "environment": [
             {"machine": machine, **asdict(difference)}
             for machine, found in event.changes.items()

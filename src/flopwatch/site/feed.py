@@ -9,6 +9,7 @@ from flopwatch.analysis.findings import Findings
 from flopwatch.core.console import printable
 from flopwatch.core.redaction import redact
 from flopwatch.report import events as words
+from flopwatch.report.hotspots import cells_of
 from flopwatch.site.links import event_link
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
@@ -32,11 +33,9 @@ def atom_feed(findings: Findings) -> bytes:
         describe(entry, event.id, words.headline(event), event.time, event_link(history, event))
         where = f"On {', '.join(event.changes)}, in {words.range_of(event)}: {event.after.subject}"
         verdict = f"State: {event.state}. Cause: {words.cause_of(event)}."
-        _add(
-            entry,
-            "summary",
-            " ".join([f"{where.rstrip(': .')}.", verdict, *words.explanation(event)]),
-        )
+        why = (f"{' at '.join(cells_of(spot))}." for spot in event.why)
+        sentences = f"{where.rstrip(': .')}.", verdict, *words.explanation(event), *why
+        _add(entry, "summary", " ".join(sentences))
     return bytes(ElementTree.tostring(feed, encoding="utf-8", xml_declaration=True))
 
 

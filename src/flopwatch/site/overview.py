@@ -8,6 +8,7 @@ from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.runners import RunnerState
 from flopwatch.core.redaction import redact
 from flopwatch.report import events as words
+from flopwatch.report.hotspots import cells_of
 from flopwatch.site.links import chart_link, event_link
 from flopwatch.site.sparkline import sparkline
 from flopwatch.site.store import Store
@@ -64,6 +65,8 @@ def _event(history: History, event: Event, store: Store) -> dict[str, object]:
         "cause": event.cause,
         "confirmed": event.confirmed,
         "explanation": [shorten(redact(line), _TEXT) for line in words.explanation(event)[:6]],
+        "why": [[redact(cell)[:_TEXT] for cell in cells_of(spot)] for spot in event.why[:3]],
+        "whyCase": event.why_case,
         "change": words.change_of(worst),
         "values": words.values_of(worst),
         "worst": worst.series.case.name,

@@ -23,6 +23,7 @@ interface Overview {
 type Named = { hash: string; subject: string };
 interface EventRow {
   id: string; state: "new" | "ongoing" | "accepted" | "recovered"; cause: string; confirmed: boolean;
+  why: [gain: string, place: string][]; whyCase: string | null;
   explanation: string[]; change: string; values: string; worst: string; device: string | null;
   cases: number; machines: string[]; before: Named; after: Named; commits: number | null;
   time: number; link: string; spark: Spark; series: Ref<Moved[]>;

@@ -19,6 +19,11 @@ class Evidence:
     rounds: int = 0
     """How many samples of the head's own it needs, each from a new process."""
     needs_pairs: bool = True
+    touched: bool = True
+    is_lead: bool = False
+    """Its timed call is known to run the change."""
+    may_be_slower: bool = True
+    """Its pairs so far would leave the gate without a verdict."""
     samples: list[CaseResult] = field(default_factory=list)
     base_samples: list[float] = field(default_factory=list)
     pairs: list[Pair] = field(default_factory=list)

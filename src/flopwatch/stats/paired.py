@@ -96,6 +96,13 @@ def looks_changed(ratios: Sequence[float], threshold: float) -> bool:
     return bool(ratios) and abs((found := estimate(ratios)).centre) - found.error > threshold
 
 
+def is_promising(ratios: Sequence[float], threshold: float) -> bool:
+    """Say whether the estimate passes the threshold and its own noise. It is no verdict."""
+    return bool(ratios) and abs((found := estimate(ratios)).centre) > max(
+        threshold, 1.5 * found.error
+    )
+
+
 def is_vague(ratios: Sequence[float]) -> bool:
     """Say whether two standard errors reach to a change of TOLERATED. It is no verdict."""
     return not ratios or abs((found := estimate(ratios)).centre) + 2 * found.error > TOLERATED

@@ -8,16 +8,27 @@ from typing import Literal
 
 from flopwatch.core.case import ERROR_UNIT, Case
 from flopwatch.core.direction import higher_is_better
-from flopwatch.core.records import CaseResult, Change
+from flopwatch.core.records import CaseResult, Change, Hotspot
 from flopwatch.stats.cost import Pair, Turn
 from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.paired import PairedTest
 
 Verdict = Literal[
-    "failed", "vanished", "slower", "faster", "inconclusive", "new", "removed", "same", "skipped"
+    "failed",
+    "vanished",
+    "slower",
+    "faster",
+    "inconclusive",
+    "new",
+    "removed",
+    "same",
+    "untouched",
+    "skipped",
 ]
 
 THRESHOLD = 0.02  # processes differ by 1 to 3%, so a smaller one takes many more pairs
+# What one case may take beyond its first pairs: a share of the budget, or the seconds if more.
+ONE_CASES_SHARE, ONE_CASES_SECONDS = 1 / 4, 60.0
 _FIRST_CALL = 0.25  # the threshold of a value that takes a process and a compilation to learn
 _NOTABLE_ERROR = 1.5  # the factor by which a numerical error must move to be shown
 _MARGIN = 1.5  # with a larger budget, a pair also makes more calls
@@ -28,6 +39,7 @@ class CaseVerdict:
     """`ratio` is head over base. `slower` means worse, whichever way that is for the unit.
 
     `may_be_slower` marks an inconclusive case in which a large slowdown is not ruled out.
+    `why_note` says why a case that has changed has nothing in `why`.
     """
 
     case: Case
@@ -43,6 +55,12 @@ class CaseVerdict:
     base_error: float | None = None
     head_error: float | None = None
     may_be_slower: bool = False
+    why: tuple[Hotspot, ...] = ()
+    why_note: str | None = None
+
+    @property
+    def has_changed(self) -> bool:
+        return self.verdict in ("slower", "faster")
 
     @property
     def accuracy(self) -> Literal["less accurate", "more accurate"] | None:
@@ -72,15 +90,23 @@ class Comparison:
     base_imports: bool = True
     needed_budget: float | None = None
     left_out: tuple[str, ...] = ()
+    interrupted: bool = False
+    identical: bool = False
+    """The two installations hold the same code, so nothing was measured."""
+
+    @property
+    def screened(self) -> int:
+        return sum(case.verdict == "untouched" and case.pairs > 0 for case in self.cases)
 
     @property
     def status(self) -> int:
         if any(case.fails_gate for case in self.cases):
             return 1
-        if self.left_out or any(case.may_be_slower for case in self.cases):
+        if self.interrupted or self.left_out or any(case.may_be_slower for case in self.cases):
             return 2
         one_sided = self.base_imports and any(c.verdict in ("new", "removed") for c in self.cases)
-        return 0 if one_sided or any(case.pairs for case in self.cases) else 2
+        judged = any(case.pairs or case.verdict == "untouched" for case in self.cases)
+        return 0 if one_sided or judged else 2
 
 
 @dataclass(frozen=True)
@@ -99,6 +125,9 @@ class Judge:
     def is_done(self, evidence: Evidence) -> bool:
         return evidence.case.unit == ERROR_UNIT or self._test(evidence.case).is_done(evidence.pairs)
 
+    def may_be_slower(self, evidence: Evidence) -> bool:
+        return self._test(evidence.case).finding(evidence.pairs).may_be_worse
+
     def needed_budget(self, all_evidence: Sequence[Evidence], budget: float) -> float | None:
         """A case that was never tried is taken to cost as much as the others."""
         costs = [evidence.seconds_a_pair for evidence in all_evidence if evidence.seconds]
@@ -110,7 +139,13 @@ class Judge:
             and (evidence.needs_pairs or evidence.too_long)
             and (pairs := self._test(evidence.case).pairs_needed(evidence.pairs))
         }
-        return _MARGIN * (budget + sum(needs.values())) if needs else None
+        if not needs:
+            return None
+        longest = max(
+            each.seconds + needs[each.case] for each in all_evidence if each.case in needs
+        )
+        alone = longest / ONE_CASES_SHARE if longest > ONE_CASES_SECONDS else 0
+        return _MARGIN * max(budget + sum(needs.values()), alone)
 
     def change(self, evidence: Evidence) -> Change | None:
         """Return what the history keeps of a case's pairs, if they give a ratio."""
@@ -123,6 +158,15 @@ class Judge:
 
     def verdict(self, evidence: Evidence, blame: str | None = None) -> CaseVerdict:
         """`blame` says why the change answers for a failure or a skip on both sides, if it does."""
+        found = self._verdict(evidence, blame)
+        if evidence.touched or found.verdict not in ("same", "inconclusive") or found.accuracy:
+            return found
+        # A screen's pair or two give no ratio that is worth showing.
+        return CaseVerdict(
+            found.case, "untouched", pairs=found.pairs, base=found.base, head=found.head
+        )
+
+    def _verdict(self, evidence: Evidence, blame: str | None) -> CaseVerdict:
         case, (base, head) = evidence.case, evidence.outcomes
         if base is None or head is None:
             return CaseVerdict(case, "inconclusive", evidence.note, may_be_slower=True)

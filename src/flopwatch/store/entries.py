@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from flopwatch.core.records import CaseResult, DeviceInfo, MachineInfo
+from flopwatch.core.records import CaseResult, DeviceInfo, Hotspot, MachineInfo
 
 FORMAT = 1
 
@@ -86,6 +86,7 @@ class Confirmation(Entry, frozen=True, kw_only=True, tag="confirmation"):
     ratio: float | None = None
     detail: str = ""
     since: str | None = None
+    why: tuple[Hotspot, ...] | None = None
 
 
 Note = BuildFailure | Removal | Confirmation

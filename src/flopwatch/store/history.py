@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from flopwatch.core.records import DeviceInfo, Speedup, Work
+from flopwatch.core.records import DeviceInfo, Hotspot, Speedup, Work
 from flopwatch.store.entries import BuildFailure, Confirmation
 from flopwatch.store.facts import Facts
 from flopwatch.store.timeline import Timeline
@@ -110,6 +110,7 @@ class StoredRun:
     partner: str | None = None
     changes: NDArray[np.void] = field(default_factory=lambda: _NO_CHANGES)
     speedups: Mapping[int, Speedup] = field(default_factory=dict)
+    why: Mapping[int, tuple[Hotspot, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

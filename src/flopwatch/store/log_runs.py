@@ -8,7 +8,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from flopwatch.core.records import DeviceInfo, Speedup, Status, Work
+from flopwatch.core.records import DeviceInfo, Hotspot, Speedup, Status, Work
 from flopwatch.core.redaction import Redactor
 from flopwatch.store.catalog import Catalog
 from flopwatch.store.entries import Note, RunHead
@@ -29,6 +29,7 @@ class _Change(msgspec.Struct, gc=False):
     verdict: str
     ratio: float = 1.0
     error: float = 0.0
+    why: tuple[Hotspot, ...] | None = None
 
 
 class _Case(msgspec.Struct, gc=False):
@@ -122,4 +123,5 @@ class LogRuns:
             partner=entry.partner,
             changes=np.array(changes, CHANGE),
             speedups={numbers[case.name]: case.speedup for case in good if case.speedup},
+            why={numbers[c.name]: c.change.why for c in good if c.change and c.change.why},
         )

@@ -17,7 +17,7 @@ from flopwatch.store.stored_json import MAX_BYTES
 
 T = TypeVar("T")
 
-_TEXTS = {"reason", "detail", "filters", "model", "driver"}
+_TEXTS = {"reason", "detail", "filters", "model", "driver", "function", "file"}
 _TABLES = {"settings", "libraries"}
 # asv names a `setup_cache` by its file's whole path if that is the suite's `__init__.py`.
 _LISTED = "code", "pretty_source", "setup_cache_key"

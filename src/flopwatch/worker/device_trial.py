@@ -77,10 +77,7 @@ class DeviceTrial:
         if self._case.metric:
             took = self._on_device_clock(number)
         else:
-            self._operation.prepare()
-            if self._cold:
-                self._clear()
-                self._device.wait()
+            self.renew()
             start = time.process_time()
             took = self._timer.timeit(number) / number
             self._cpu.append((time.process_time() - start) / number)
@@ -120,6 +117,20 @@ class DeviceTrial:
                 break
         self._timer.timeit(number - 1)
         return (self._when_idle() - start) / number
+
+    @property
+    def has_state(self) -> bool:
+        return bool(self._operation.reset) or self._cold
+
+    def renew(self) -> None:
+        self._operation.prepare()
+        if self._cold:
+            self._clear()
+            self._device.wait()
+
+    def call(self) -> None:
+        self._operation.call()
+        self._device.wait()
 
     def arm(self) -> None:
         # After the warm-up, so that the check sees the work of the timed calls.

@@ -5,6 +5,7 @@ import numbers
 import os
 import pickle
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,18 @@ class PlainTrial:
             make = found._get_interleaved_timer if each_call else found._get_timer
             self._timer = make(*found._build_params())
             self._fresh = True
+            # A `timeraw_` method only returns its code, which the timer runs.
+            in_process = found._setup_isolates_timed_calls
+            method = partial(found.func, *found._build_params())
+            self.call: Any = method if in_process else partial(self._timer.timeit, 1)
+
+    @property
+    def has_state(self) -> bool:
+        return bool(self._found._setups)
+
+    def renew(self) -> None:
+        self.tear_down()
+        self._run_setups()
 
     def _run_setups(self) -> None:
         with layout.aligned_numpy():
@@ -69,8 +82,7 @@ class PlainTrial:
 
     def _redo_setup(self) -> None:
         if not self._fresh:
-            self.tear_down()
-            self._run_setups()
+            self.renew()
         self._fresh = False
 
     def batch(self, number: int) -> float:

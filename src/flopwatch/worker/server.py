@@ -1,27 +1,29 @@
 """The worker process: it answers the host's requests, one at a time."""
 
 import contextlib
-import cProfile
 import gc
-import marshal
 import os
 import sys
 import time
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from flopwatch.core.case import Case
 from flopwatch.core.errors import Crowded, Mistake, Skip, WrongResult
 from flopwatch.core.records import CaseResult, Ceilings, DeviceInfo
 from flopwatch.stats.cost import CALLS, Batch
+from flopwatch.stats.profiles import Slice
 from flopwatch.worker import compilers
 from flopwatch.worker.allocator import warm_allocator
+from flopwatch.worker.launches import follow_launches
 from flopwatch.worker.plan import Plan
+from flopwatch.worker.profiling import Manner, Profiling, cprofile_of
 from flopwatch.worker.tracebacks import place_of, printed
 from flopwatch.worker.tracer import Scope, Trace, Tracer
-from flopwatch.worker.trial import Trial, take_batch, take_sample, warm_up
+from flopwatch.worker.trial import TimedTrial, Trial, take_batch, take_sample, warm_up
 
 _TRACED_SECONDS = 0.02
 
@@ -108,31 +110,60 @@ class Server:
                 warm_allocator()
 
     def profile(self, case: Case, plan: Plan) -> bytes:
-        """Return cProfile's record of one batch."""
+        """Return cProfile's record of a case."""
         self.begin(case, plan, 0)
-        assert self._trial
-        with cProfile.Profile() as profile:
-            self._trial.batch(self._number)
+        trial = self._trial
+        assert trial
+        if case.timed:
+            start = time.perf_counter()
+            seconds = trial.batch(self._number)
+            cast(TimedTrial, trial).renew()
+            seconds = seconds if seconds > 0 else time.perf_counter() - start
+            record = Profiling(cast(TimedTrial, trial), (), seconds).cprofile()
+        else:
+            record = cprofile_of(lambda watch: watch(partial(trial.batch, 1)))
         self.abandon()
-        profile.create_stats()
-        return marshal.dumps(profile.stats)
+        return record
+
+    def begin_profile(
+        self, case: Case, plan: Plan, ours: tuple[str, ...], seconds: float
+    ) -> Manner:
+        """Set a timed case up, with launches that wait. The process is then unfit for timing."""
+        warm_allocator()
+        self._trial = trial = cast(TimedTrial, self._load(case, plan))
+        gc.enable()
+        follow_launches()
+        trial.set_up()
+        if case.device:
+            trial.batch(1)  # it compiles, and learns what a call must wait for
+            trial.renew()
+        self._profiling = Profiling(trial, ours, seconds)
+        return self._profiling.manner()
+
+    def sampled(self, manner: Manner, seconds: float) -> Slice:
+        return self._profiling.sampled(manner, seconds)
+
+    def operators(self, manner: Manner) -> Slice | None:
+        return self._profiling.operators(manner)
 
     def trace(self, case: Case, plan: Plan, scope: Scope) -> Trace:
         """Trace the imports, a setup, and as many calls as may meet a rare path."""
-        self._tracer = self._tracer or Tracer(scope)
+        self._tracer = tracer = self._tracer or Tracer(scope)
         gc.enable()
 
         def run() -> None:
             self._trial = trial = self._load(case, plan)
             trial.set_up()
             deadline = time.perf_counter() + _TRACED_SECONDS
-            for _ in range(CALLS if case.timed else 1):
+            with tracer.timed():
                 trial.batch(1)
+            for _ in range(CALLS - 1 if case.timed else 0):
                 if time.perf_counter() > deadline:
                     break
+                trial.batch(1)
             self.abandon()
 
-        return self._tracer.trace(run, case.name)
+        return tracer.trace(run, case.name)
 
 
 def serve(connection: Connection, suite: Suite) -> None:
@@ -149,7 +180,7 @@ def serve(connection: Connection, suite: Suite) -> None:
         try:
             try:
                 # Every compiler of arrays needs NumPy. Other suites are spared the thread.
-                may_compile = request != "sample" and "numpy" in sys.modules
+                may_compile = request not in ("sample", "sampled") and "numpy" in sys.modules
                 with compilers.watched(report) if may_compile else contextlib.nullcontext():
                     reply = "ok", getattr(server, request)(*args)
             except Skip as skip:

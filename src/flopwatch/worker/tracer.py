@@ -1,11 +1,12 @@
 """Learn which of the project's functions and files a case uses. Nothing is timed meanwhile."""
 
+import contextlib
 import inspect
 import os
 import re
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import Any
@@ -32,12 +33,17 @@ class Scope:
     project: tuple[str, ...]
     suite: str
 
+    @property
+    def ours(self) -> tuple[str, ...]:
+        return (*self.project, self.suite)
+
 
 @dataclass(frozen=True)
 class Trace:
     """Files are named from the environment's folder. A function is `file:qualified.name`.
 
     `names` are those that its code and the benchmark's mention. An `opaque` case may use anything.
+    `timed` are the functions that run in a call, and not just in its setup.
     """
 
     functions: frozenset[str] = frozenset()
@@ -45,6 +51,7 @@ class Trace:
     files: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
     opaque: bool = False
+    timed: frozenset[str] = frozenset()
 
 
 _Use = tuple[str, CodeType | None]
@@ -56,8 +63,9 @@ class Tracer:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._prefixes = (*scope.project, scope.suite)
+        self._prefixes = scope.ours
         self._codes: dict[int, CodeType] = {}
+        self._timed: dict[int, CodeType] = {}
         self._opened: set[str] = set()
         self._spawned = False
         self._known: set[_Use] = set()
@@ -73,6 +81,14 @@ class Tracer:
             self._opened.add(os.path.abspath(os.fsdecode(args[0])))  # noqa: PTH100
         elif event in _OTHER_PROCESS:
             self._spawned = True
+
+    @contextlib.contextmanager
+    def timed(self) -> Iterator[None]:
+        earlier, self._codes = self._codes, {}
+        try:
+            yield
+        finally:
+            self._timed, self._codes = self._codes, earlier | self._codes.copy()
 
     def _watch(self, run: Callable[[], object]) -> set[_Use]:
         self._codes, self._opened = {}, set()
@@ -101,14 +117,14 @@ class Tracer:
         """`run` sets a case up and calls it. Its parameters may name what it looks up."""
         before, self._spawned = set(self._lasting), False
         used = first = self._watch(run)
-        if not first <= self._known:
+        if any(path.startswith(self._scope.project) for path, _ in first - self._known):
             used = self._watch(run)
-            self._known |= first | used
-            self._lasting = before | (first - used)
+        self._known |= first | used
+        self._lasting = before | (first - used)
         return self._described(used | self._lasting, set(re.findall(r"\w+", case)))
 
     def _described(self, used: set[_Use], names: set[str]) -> Trace:
-        functions, modules, files = set[str](), set[str](), set[str]()
+        functions, modules, files, timed = set[str](), set[str](), set[str](), set[str]()
         for path, each in used:
             ours = path.startswith(self._scope.project)
             name = path.removeprefix(self._scope.root)
@@ -122,11 +138,12 @@ class Tracer:
                 )
                 outer = getattr(each, "co_qualname", "").partition(".<locals>")[0]
                 at_import = outer.endswith(">") and (path, each) in self._lasting
-                functions |= {f"{name}:{outer}"} if ours and not at_import else set()
+                if ours and not at_import:
+                    functions.add(f"{name}:{outer}")
+                    timed |= {f"{name}:{outer}"} if id(each) in self._timed else set()
         opaque = self._spawned or not hasattr(CodeType, "co_qualname")
-        return Trace(
-            frozenset(functions), frozenset(modules), frozenset(files), frozenset(names), opaque
-        )
+        sets = frozenset(functions), frozenset(modules), frozenset(files), frozenset(names)
+        return Trace(*sets, opaque, frozenset(timed))
 
 
 def _is_name(constant: object) -> bool:

@@ -68,6 +68,20 @@ class Trial(Protocol):
     def tear_down(self) -> None: ...
 
 
+class TimedTrial(Trial, Protocol):
+    """A profiler takes its calls one by one."""
+
+    @property
+    def has_state(self) -> bool:
+        """Whether anything is done before each timed call."""
+
+    def renew(self) -> None:
+        """Do that."""
+
+    def call(self) -> None:
+        """Make a call, and wait for its work."""
+
+
 def tracked_value(returned: Any) -> Any:
     """As in asv, a benchmark may return samples that it has taken itself."""
     if isinstance(returned, dict) and returned.keys() >= {"samples", "number"}:

@@ -44,8 +44,9 @@ def _layout(device: wgpu.GPUDevice) -> wgpu.GPUBindGroupLayout:
     )
 
 
-def build(device: wgpu.GPUDevice, code: str) -> wgpu.GPUComputePipeline:
+def build(device: wgpu.GPUDevice, code: str, label: str = "") -> wgpu.GPUComputePipeline:
     return device.create_compute_pipeline(
+        label=label,
         layout=device.create_pipeline_layout(bind_group_layouts=[_layout(device)]),
         compute={"module": device.create_shader_module(code=code), "entry_point": "main"},
     )
@@ -53,7 +54,7 @@ def build(device: wgpu.GPUDevice, code: str) -> wgpu.GPUComputePipeline:
 
 @cache
 def pipeline(device: wgpu.GPUDevice, *files: str, **values: str | int) -> wgpu.GPUComputePipeline:
-    return build(device, _expand(kernels.source(*files), values))
+    return build(device, _expand(kernels.source(*files), values), files[-1])
 
 
 def dispatch(

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -34,17 +35,24 @@ def command(
         str | None,
         typer.Option("--environment", "-E", metavar="NAME", help="asv's, if not the first."),
     ] = None,
+    profile: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write both sides' profiles there, for speedscope."),
+    ] = None,
     form: FormatOption = Format.TEXT,
     config: ConfigOption = None,
 ) -> None:
     """Judge whether one commit is slower than another, case by case."""
     from flopwatch import asv_plugin
-    from flopwatch.commands.compare import compare
-    from flopwatch.report.compare import show_comparison
+    from flopwatch.commands.compare import Options, compare
+    from flopwatch.report.compare import announce, show_comparison
 
     asv_plugin.setup()
-    comparison = compare(
-        config, base, head, bench or (), threshold=threshold, budget=budget, environment=environment
+    options = Options(
+        bench or (), threshold, budget, environment, profiles=profile, on_verdict=announce
     )
+    comparison = compare(config, base, head, options)
     show_comparison(comparison, form)
+    if comparison.interrupted:
+        raise KeyboardInterrupt
     raise typer.Exit(comparison.status)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-from flopwatch.commands.compare import compare
+from flopwatch.commands.compare import Options, compare
 from flopwatch.commands.github import actions, api
 from flopwatch.commands.github.comments import Report
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import GitError, git
 from flopwatch.core.redaction import redactor
 from flopwatch.project.config import load_project
-from flopwatch.report.compare import comparison_blocks, shortened
+from flopwatch.report.compare import announce, comparison_blocks, shortened
 from flopwatch.report.document import Block, Format, Heading, redacted, show
 
 
@@ -35,7 +35,8 @@ def compare_pull(config: Path | None, report: Path, budget: float) -> int:
     os.environ.pop("GITHUB_TOKEN", None)
     blocks: list[Block]
     try:
-        comparison = compare(config, _merge_base(repo, pull), pull.head.sha, budget=budget)
+        options = Options(budget=budget, on_verdict=announce)
+        comparison = compare(config, _merge_base(repo, pull), pull.head.sha, options)
         whole = list(redacted(comparison_blocks(comparison), redact))
         blocks, status = list(shortened(whole)), comparison.status
     except UserError as error:

@@ -122,6 +122,8 @@ function eventRow(event) {
       event.explanation
         .slice(event.cause === "unknown" ? 1 : 0)
         .map((line) => h("p.why", {}, line)),
+      event.whyCase && event.whyCase !== event.worst && h("p.why", {}, `In ${event.whyCase}:`),
+      event.why.map(([gain, place]) => h("p.hotspot", {}, h("strong", {}, gain), " ", place)),
     ),
     h(
       "a.trend",

@@ -1,0 +1,151 @@
+"""Take the traces of cases, and keep them for as long as they hold."""
+
+import contextlib
+import hashlib
+import itertools
+import math
+import os
+import pickle
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from flopwatch.core.case import Case
+from flopwatch.core.console import Progress
+from flopwatch.core.files import write_atomically
+from flopwatch.measure.side import Clock, OutOfTime, Side, groups_of, own_worker
+from flopwatch.worker.plan import Plan
+from flopwatch.worker.tracer import Scope, Trace
+
+_KEPT_COMMITS = 32
+_AT_ONCE = 2  # nothing is timed, and a pair would hold as much memory
+_LEAST_FOR_THE_REST = 1 / 10  # of the time for tracing
+_PATIENCE, _LEAST_PATIENCE = 1 / 15, 10.0  # of that time, and in seconds, for one case
+
+
+@dataclass
+class Kept:
+    """It holds for the commit that gave it, and for those that do not touch its case.
+
+    A case that does not run has no trace, nor has one that was `cut_short`.
+    """
+
+    trace: Trace | None
+    seconds: float = 0.0
+    cut_short: bool = False
+    commits: list[str] = field(default_factory=list)
+
+    def extend(self, commits: Iterable[str]) -> None:
+        self.commits = list(dict.fromkeys([*self.commits, *commits]))
+        # A backlog is taken newest first, and the next commit follows on its first.
+        del self.commits[_KEPT_COMMITS // 2 : -_KEPT_COMMITS // 2]
+
+
+class TraceStore:
+    """One suite's traces by the name of their case. `listings` has some commits' lists of cases."""
+
+    def __init__(self, path: Path, suite: Path, plan: Plan) -> None:
+        self.modules = sorted(each for each in suite.rglob("*.py") if each.is_file())
+        shapes = [each.name for kind in (Trace, Case) for each in fields(kind)]
+        digest = hashlib.sha256(repr((shapes, plan.attributes, plan.unlimited)).encode())
+        for module in self.modules:
+            digest.update(os.fsencode(module) + module.read_bytes())
+        self._path, self._key = path, digest.hexdigest()
+        self.kept: dict[str, Kept] = {}
+        self.listings: dict[str, list[Case]] = {}
+        with contextlib.suppress(Exception):  # it may be missing, cut short, or another version's
+            key, kept, listings = pickle.loads(path.read_bytes())
+            if key == self._key:
+                self.kept, self.listings = kept, listings
+
+    def note_listing(self, cases: list[Case], *commits: str) -> None:
+        newest = [*self.listings.items(), *((commit, cases) for commit in commits)][-4:]
+        self.listings = dict(newest)
+
+    def save(self) -> None:
+        write_atomically(self._path, pickle.dumps((self._key, self.kept, self.listings)))
+
+
+def family_of(case: Case) -> tuple[str, str | None]:
+    """Its cases mostly run the same code."""
+    return case.benchmark, case.device
+
+
+def in_tracing_order(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+    """Return each family's first case, mostly its cheapest, and the rest, new parameters first."""
+    seen = defaultdict[object, set[tuple[int, str]]](set)
+    ranks: tuple[list[Case], ...] = [], [], []
+    for case in cases:
+        is_first = family_of(case) not in seen
+        values = seen[family_of(case)]
+        ranks[0 if is_first else 2 if values.issuperset(enumerate(case.params)) else 1].append(case)
+        values.update(enumerate(case.params))
+    return ranks[0], ranks[1] + ranks[2]
+
+
+def take_traces(
+    side: Side,
+    firsts: Sequence[Case],
+    rest: Sequence[Case],
+    scope: Scope,
+    found: dict[Case, Kept],
+    seconds: float = math.inf,
+) -> None:
+    """Add to `found` as it goes. The `rest` get about as long again as the `firsts` have taken."""
+    start, done = time.monotonic(), itertools.count(1)
+    groups, late = groups_of([*firsts, *rest]), set(rest)
+    room, lock = threading.Semaphore(_AT_ONCE), threading.Lock()
+    busy: set[object] = set()
+    over = threading.Event()
+
+    def pick(queue: list[Case]) -> Case | None:
+        """The cases of one class may share a port or a file, so they never run side by side."""
+        with lock:
+            case = next((case for case in queue if _owner(case) not in busy), None)
+            if case:
+                queue.remove(case)
+                busy.add(_owner(case))
+            return case
+
+    def work_on(group: list[Case], queue: list[Case]) -> None:
+        clock = Clock(start + seconds, max(_LEAST_PATIENCE, _PATIENCE * seconds))
+        with contextlib.suppress(OutOfTime), own_worker(side, group, clock) as worker:
+            while not over.is_set() and (case := pick(queue)):
+                if case in late:
+                    more = max(clock.now() - start, _LEAST_FOR_THE_REST * seconds)
+                    clock.deadline = min(clock.deadline, clock.now() + more)
+                with room:
+                    progress.update(next(done), case.name)
+                    begun = clock.now()
+                    trace = worker.first_request("trace", case, scope, sides=2)
+                took = clock.now() - begun
+                if not over.is_set():
+                    cut_short = worker.timed_out and clock.patience < side.plan.timeout(case)
+                    found[case] = Kept(trace and _interned(trace), took, cut_short)
+                busy.discard(_owner(case))
+
+    lanes = [(group, list(group)) for group in groups]
+    if len(groups) == 1:
+        lanes *= min(_AT_ONCE, len({*map(_owner, groups[0])}))
+    # The pool does not hold up an interrupt.
+    with Progress("Tracing", len(firsts) + len(rest)) as progress, ThreadPool(len(lanes)) as pool:
+        try:
+            pool.starmap(work_on, lanes, chunksize=1)
+        finally:
+            over.set()
+
+
+def _owner(case: Case) -> object:
+    return case.benchmark.rpartition(".")[0], case.device
+
+
+def _interned(trace: Trace) -> Trace:
+    """Cases have most names in common, and pickle then stores each once."""
+    names = "functions", "modules", "files", "names", "timed"
+    parts = {name: frozenset(map(sys.intern, getattr(trace, name))) for name in names}
+    return replace(trace, **parts)  # type: ignore[arg-type]
