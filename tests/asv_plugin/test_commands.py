@@ -200,4 +200,6 @@ def test_a_plain_case_keeps_what_asv_promises(repo):
 
 
 def test_profile_shows_the_code_under_test(repo):
-    assert "tiny.py" in repo.asv("profile", r"arrays.Add.time_add\('numpy.* 10\)", "HEAD")
+    table = repo.asv("profile", f"{ADD}('numpy', 'float32', 10)", "HEAD")
+    (row,) = (line.split() for line in table.splitlines() if "tiny.py" in line)
+    assert int(row[0]) > 1 and float(row[3]) > 0

@@ -103,6 +103,7 @@ def test_an_undecided_case_passes_only_with_a_large_slowdown_ruled_out(repo, ver
         track_noise.params = [0.005, 3]
         """,
     )
+    repo.set(TURNS=2)
     args = "HEAD", "--budget", "6s", "--threshold", "0.001%", "-b"
     (case,) = verdicts(*args, r"noise\(3", status=2)[0].values()
     assert case["verdict"] == "inconclusive" and case["may_be_slower"]

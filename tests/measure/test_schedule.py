@@ -7,7 +7,7 @@ import pytest
 
 from flopwatch.core.case import Case
 from flopwatch.core.records import CaseResult
-from flopwatch.measure.schedule import Schedule
+from flopwatch.measure.schedule import Schedule, Screen
 from flopwatch.stats import paired
 from flopwatch.stats.cost import Pair
 from flopwatch.stats.evidence import Evidence
@@ -84,3 +84,36 @@ def test_overtime_also_goes_to_the_noisy_cases_of_a_benchmark_that_has_changed()
     evidence = [found("a", "1", [1.3] * 6, False), found("a", "2", noisy)]
     evidence += [found("a", "3", steady), found("b", "1", noisy)]
     assert Schedule(evidence, 100, 0.02, only_changed=True).next(0) == [evidence[1]]
+
+
+def scripted(name, ratios=(), seconds=0.0, **facts):
+    pairs = [Pair((1.0, ratio)) for ratio in ratios]
+    return Evidence(Case(name), pairs=pairs, seconds=seconds, **facts)
+
+
+def test_in_a_long_suite_the_leads_come_before_what_is_untried():
+    lead, others = scripted("a", [1.0], 1, is_lead=True), [scripted("b"), scripted("c")]
+    schedule = Schedule([lead, *others], 600, 0.02)
+    assert schedule.next(80) == [lead]
+    lead.may_be_slower = False
+    assert schedule.next(90) == others
+
+
+def test_a_stubborn_case_does_not_use_up_the_budget():
+    noisy = [0.8, 1.25] * 5
+    doubtful, passing = scripted("a", noisy, 100), scripted("b", noisy, 5, may_be_slower=False)
+    promising = scripted("c", [1.03, 1.06] * 5, 5, may_be_slower=False)
+    schedule = Schedule([doubtful, passing, promising], 6000, 0.02)
+    assert passing in schedule.next(100) and passing not in schedule.next(1300)
+    doubtful.seconds = 1600
+    assert schedule.next(1700) == [promising]
+
+
+def test_a_screen_keeps_to_its_seconds_and_follows_what_looks_changed():
+    alike, changed = scripted("a", [1.03], 1), scripted("b", [1.2], 1)
+    quick, slow = scripted("c", estimate=0.1), scripted("d", estimate=20)
+    screen = Screen([alike, changed, quick, slow], 30, 0.02)
+    assert screen.next(2) == [changed]
+    changed.pairs *= 3
+    assert screen.next(4) == [quick] and screen.next(25) == []
+    assert screen.suspects() == [changed]

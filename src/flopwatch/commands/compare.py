@@ -157,7 +157,7 @@ class _Comparing:
     def _unmeasured(self) -> Comparison:
         """Finding the suite may take longer than all the rest, so a kept list of cases serves."""
         store, head = self._store, self._head
-        listing = next(filter(None, map(store.listings.get, self._commits)), None)
+        listing = store.listings.get(self._base.commit)
         if not listing and head.suite.trouble:
             raise UserError(head.suite.trouble)
         store.note_listing(listing := listing or head.suite.cases, *self._commits)
@@ -200,6 +200,7 @@ class _Comparing:
             untouched=touched.untouched,
             # An edit of a helper in the suite may break any case.
             screen=options.budget * (1 if edits.suites else _SCREEN_SHARE),
+            estimates=touched.seconds,
         )
 
         def on_verdict(found: Evidence) -> None:

@@ -3,8 +3,8 @@
 import contextlib
 import math
 import random
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -59,6 +59,7 @@ class Pairing(Generic[R]):
     leads: Collection[Case] = ()
     untouched: Sequence[Case] = ()
     screen: float = 0.0
+    estimates: Mapping[Case, float] = field(default_factory=dict)
 
 
 class Loop:
@@ -86,6 +87,7 @@ class Loop:
                 needs_pairs=case in paired or case in untouched,
                 touched=case not in untouched,
                 is_lead=bool(pairing and case in pairing.leads),
+                estimate=pairing.estimates.get(case, 0.0) if pairing else 0.0,
                 alone=head.plan.isolates(case),
             )
             for case in cases

@@ -14,6 +14,7 @@ _SUSPECTS_SHARE = 1 / 40  # of the budget, for one pair
 _LEADS_SHARE = 1 / 2
 _CALM_SHARE, _LEAST_CALM = 1 / 5, 60.0  # of the budget, and in seconds
 _SCREEN_CHANGE, _SCREEN_PAIRS = 0.05, 3
+_SCREENED_AT_LEAST = 8  # a pair runs a case four times, and should leave time for another
 
 
 class Schedule:
@@ -128,7 +129,8 @@ class Screen:
             if not found.pairs or leaning(found.ratios) > self._notable
         ]
         again.sort(key=lambda found: -leaning(found.ratios or [math.inf]))
-        untried = [found for found in waiting if not found.seconds and self.first_tries > 0]
+        longest = self.first_tries / _SCREENED_AT_LEAST
+        untried = [found for found in waiting if not found.seconds and found.estimate < longest]
         return again or untried
 
     def suspects(self) -> list[Evidence]:

@@ -18,6 +18,9 @@ from flopwatch.measure.process import Launch
 from flopwatch.stats.cost import Batch
 from flopwatch.worker.isolation import FRESH_CACHES
 from flopwatch.worker.plan import Plan
+from flopwatch.worker.tracer import Scope
+
+_TRACED_IMPORT = 3 * OPEN_TIMEOUT
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class SideWorker:
         self._side = side
         self._device_name = cases[0].device
         self._clock = clock
-        self._own_number = 0
+        self._own_number, self._preloads = 0, preload
         # Both sides get the same seed, so that the order of sets cancels out.
         fresh = {FRESH_CACHES: "1"} if preload and cases[0].metric == "first_call" else {}
         variables = {"PYTHONHASHSEED": str(seed), **side.launch.env, **fresh}
@@ -101,15 +104,29 @@ class SideWorker:
             with contextlib.suppress(Failure):  # each case then fails, with its own reason
                 self._worker.receive(OPEN_TIMEOUT)
 
+    def _revive(self, benchmarks: Sequence[str]) -> None:
+        if not (self.lacks_device or self._worker.alive):
+            self._start(benchmarks)
+            self.await_start()
+
+    def trace_import(self, case: Case, scope: Scope) -> None:
+        """An import may take longer than its cases are allowed. If it fails, they will say why."""
+        self._revive([])
+        timeout = min(_TRACED_IMPORT, self._clock.deadline - self._clock.now())
+        with contextlib.suppress(Failure):
+            if not self.lacks_device:
+                self._worker.call("trace_import", case.benchmark, scope, timeout=timeout)
+        if self._clock.now() > self._clock.deadline:
+            raise OutOfTime
+
     def first_request(self, request: str, case: Case, *args: object, sides: int = 1) -> Any:
         """Start on a case. Return None if it does not run on this side."""
         case = case.baseline_case if self._side.takes_baselines else case
         self._case, self.longest = case, 0.0
         self.crowded = self.timed_out = False
         self.outcome = self._side.absent.get(case.name)
-        if not (self.outcome or self.lacks_device or self._worker.alive):
-            self._start([])
-            self.await_start()
+        if not self.outcome:
+            self._revive([case.benchmark] * self._preloads)
         if self.device and self.lacks_device:
             self.outcome = CaseResult(case.name, "skipped", self.device.reason)
         return self.ask(request, case, self._side.plan.for_case(case, sides), *args)

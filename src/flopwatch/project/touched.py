@@ -2,25 +2,38 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from flopwatch.core.case import Case
 from flopwatch.project.changes import Changes, Reach
 from flopwatch.project.installation import Installation
-from flopwatch.project.traces import Kept, TraceStore, family_of, in_tracing_order, take_traces
+from flopwatch.project.traces import (
+    Kept,
+    TraceStore,
+    family_of,
+    in_tracing_order,
+    module_of,
+    take_traces,
+)
 from flopwatch.worker.plan import Plan
 
 _UNKNOWN_SECONDS = 1.0
+_USUAL_LOADING = 8.0  # seconds
 
 
 @dataclass(frozen=True)
 class Touched:
-    """`leads` run a change in their timed call. Of the `untouched`, the least sure come first."""
+    """`leads` run a change in their timed call. Of the `untouched`, the least sure come first.
+
+    `seconds` is about what it takes a new process to run a case once.
+    """
 
     cases: list[Case]
     leads: set[Case] = field(default_factory=set)
     untouched: list[Case] = field(default_factory=list)
+    seconds: Mapping[Case, float] = field(default_factory=dict)
 
 
 def touched_cases(
@@ -115,18 +128,31 @@ def _sorted(
         if case in held or reach:  # another commit's trace can only be a lead
             families[family_of(case)] = max(reach, families.get(family_of(case), Reach.NONE))
 
+    near = {module_of(case) for case, reach in seen.items() if reach > Reach.MAYBE}
+
     def reach_of(case: Case) -> Reach:
         if case in held and not held[case].cut_short:
             return seen.get(case, Reach.MAYBE)
-        return families.get(family_of(case), Reach.MAYBE)
+        doubt = Reach.SETUP if module_of(case) in near else Reach.MAYBE
+        return families.get(family_of(case), doubt)
 
-    def cost(case: Case) -> float:
-        return known[case].seconds if case in known else _UNKNOWN_SECONDS
-
-    ranked = sorted(cases, key=lambda case: (-reach_of(case), not case.timed, cost(case)))
+    loading: dict[str, float] = defaultdict(float)
+    for case, kept in known.items():
+        loading[_file_of(case)] = max(loading[_file_of(case)], kept.loading)
+    own = {case: known[case].seconds if case in known else _UNKNOWN_SECONDS for case in cases}
+    # Every process imports the project. Only what a module takes beyond that counts against it.
+    seconds = {c: own[c] + max(0, loading[_file_of(c)] - _USUAL_LOADING) for c in cases}
+    seconds |= {c: math.inf for c, kept in held.items() if kept.trace and kept.trace.fails}
+    ranked = sorted(cases, key=lambda case: (-reach_of(case), not case.timed, seconds[case]))
     untouched = [case for case in ranked if not reach_of(case)]
     return Touched(
         [case for case in ranked if reach_of(case)],
         {case for case in ranked if reach_of(case) == Reach.CALL and case.timed},
         sorted(untouched, key=held.__contains__),
+        seconds,
     )
+
+
+def _file_of(case: Case) -> str:
+    """A class's name has a capital, as a rule."""
+    return re.sub(r"\.[A-Z]\w*$", "", module_of(case))

@@ -24,19 +24,23 @@ from flopwatch.worker.tracer import Scope, Trace
 
 _KEPT_COMMITS = 32
 _AT_ONCE = 2  # nothing is timed, and a pair would hold as much memory
+_LOOK_AHEAD = 300  # cases
+_SLOW = 2.0  # seconds; the other cases of such a class wait for those of quicker ones
 _LEAST_FOR_THE_REST = 1 / 10  # of the time for tracing
-_PATIENCE, _LEAST_PATIENCE = 1 / 15, 10.0  # of that time, and in seconds, for one case
+_PATIENCE, _LEAST_PATIENCE = 1 / 5, 10.0  # of that time, and in seconds, for one case
 
 
 @dataclass
 class Kept:
     """It holds for the commit that gave it, and for those that do not touch its case.
 
-    A case that does not run has no trace, nor has one that was `cut_short`.
+    A case that does not run has no trace, nor has one that was `cut_short`. `loading` is the
+    seconds that its module took to import, if it was the first to need it.
     """
 
     trace: Trace | None
     seconds: float = 0.0
+    loading: float = 0.0
     cut_short: bool = False
     commits: list[str] = field(default_factory=list)
 
@@ -51,7 +55,7 @@ class TraceStore:
 
     def __init__(self, path: Path, suite: Path, plan: Plan) -> None:
         self.modules = sorted(each for each in suite.rglob("*.py") if each.is_file())
-        shapes = [each.name for kind in (Trace, Case) for each in fields(kind)]
+        shapes = [each.name for kind in (Trace, Case, Kept) for each in fields(kind)]
         digest = hashlib.sha256(repr((shapes, plan.attributes, plan.unlimited)).encode())
         for module in self.modules:
             digest.update(os.fsencode(module) + module.read_bytes())
@@ -74,6 +78,11 @@ class TraceStore:
 def family_of(case: Case) -> tuple[str, str | None]:
     """Its cases mostly run the same code."""
     return case.benchmark, case.device
+
+
+def module_of(case: Case) -> str:
+    """Or its class, which the name does not tell from a module."""
+    return case.benchmark.rpartition(".")[0]
 
 
 def in_tracing_order(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
@@ -100,13 +109,14 @@ def take_traces(
     start, done = time.monotonic(), itertools.count(1)
     groups, late = groups_of([*firsts, *rest]), set(rest)
     room, lock = threading.Semaphore(_AT_ONCE), threading.Lock()
-    busy: set[object] = set()
+    busy, slow = set[object](), set[object]()
     over = threading.Event()
 
     def pick(queue: list[Case]) -> Case | None:
         """The cases of one class may share a port or a file, so they never run side by side."""
         with lock:
-            case = next((case for case in queue if _owner(case) not in busy), None)
+            free = itertools.islice((c for c in queue if _owner(c) not in busy), _LOOK_AHEAD)
+            case = min(free, key=lambda c: (c in late, _owner(c) in slow), default=None)
             if case:
                 queue.remove(case)
                 busy.add(_owner(case))
@@ -115,18 +125,24 @@ def take_traces(
     def work_on(group: list[Case], queue: list[Case]) -> None:
         clock = Clock(start + seconds, max(_LEAST_PATIENCE, _PATIENCE * seconds))
         with contextlib.suppress(OutOfTime), own_worker(side, group, clock) as worker:
+            imported = set[str]()
             while not over.is_set() and (case := pick(queue)):
                 if case in late:
                     more = max(clock.now() - start, _LEAST_FOR_THE_REST * seconds)
                     clock.deadline = min(clock.deadline, clock.now() + more)
                 with room:
                     progress.update(next(done), case.name)
+                    asked = clock.now()
+                    if module_of(case) not in imported or worker.failed:
+                        worker.trace_import(case, scope)
+                    imported = {module_of(case), *(() if worker.failed else imported)}
                     begun = clock.now()
                     trace = worker.first_request("trace", case, scope, sides=2)
                 took = clock.now() - begun
                 if not over.is_set():
                     cut_short = worker.timed_out and clock.patience < side.plan.timeout(case)
-                    found[case] = Kept(trace and _interned(trace), took, cut_short)
+                    found[case] = Kept(trace and _interned(trace), took, begun - asked, cut_short)
+                slow.update([_owner(case)] * (took > _SLOW))
                 busy.discard(_owner(case))
 
     lanes = [(group, list(group)) for group in groups]
@@ -141,7 +157,7 @@ def take_traces(
 
 
 def _owner(case: Case) -> object:
-    return case.benchmark.rpartition(".")[0], case.device
+    return module_of(case), case.device
 
 
 def _interned(trace: Trace) -> Trace:

@@ -22,6 +22,8 @@ class Evidence:
     touched: bool = True
     is_lead: bool = False
     """Its timed call is known to run the change."""
+    estimate: float = 0.0
+    """About the seconds that one side needs to run it once, where that is known beforehand."""
     may_be_slower: bool = True
     """Its pairs so far would leave the gate without a verdict."""
     samples: list[CaseResult] = field(default_factory=list)

@@ -146,6 +146,10 @@ class Server:
     def operators(self, manner: Manner) -> Slice | None:
         return self._profiling.operators(manner)
 
+    def trace_import(self, benchmark: str, scope: Scope) -> None:
+        self._tracer = self._tracer or Tracer(scope)
+        self._tracer.keep(partial(self._suite.preload, [benchmark]))
+
     def trace(self, case: Case, plan: Plan, scope: Scope) -> Trace:
         """Trace the imports, a setup, and as many calls as may meet a rare path."""
         self._tracer = tracer = self._tracer or Tracer(scope)
@@ -163,7 +167,23 @@ class Server:
                 trial.batch(1)
             self.abandon()
 
-        return tracer.trace(run, case.name)
+        if case.device:  # its error may stick to the process
+            return tracer.trace(run, case.name)
+
+        def run_until_failure() -> None:
+            """A new process would take seconds, and what fails before a change fails after it."""
+            nonlocal fails
+            try:
+                run()
+            except Skip:
+                raise
+            except Exception:
+                fails = True
+                with contextlib.suppress(Exception):
+                    self.abandon()
+
+        fails = False
+        return replace(tracer.trace(run_until_failure, case.name), fails=fails)
 
 
 def serve(connection: Connection, suite: Suite) -> None:

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import CodeType, FrameType
@@ -23,6 +24,7 @@ _OTHER_PROCESS = {
 _POOLS = re.compile(r"/(multiprocessing|loky)/|/concurrent/futures/process")
 _DYNAMO = "torch/_dynamo/symbolic_convert.py"  # it reads functions in place of running them
 _POOL_CALLS = {"start", "submit", "put", "_check_running"}
+_WORTH_A_SECOND_RUN = 0.5  # seconds; it shows what the first has left in a cache
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Trace:
     """Files are named from the environment's folder. A function is `file:qualified.name`.
 
     `names` are those that its code and the benchmark's mention. An `opaque` case may use anything.
-    `timed` are the functions that run in a call, and not just in its setup.
+    `timed` are the functions that run in a call, and not just in its setup. The trace of a case
+    that `fails` ends there.
     """
 
     functions: frozenset[str] = frozenset()
@@ -52,6 +55,7 @@ class Trace:
     names: frozenset[str] = frozenset()
     opaque: bool = False
     timed: frozenset[str] = frozenset()
+    fails: bool = False
 
 
 _Use = tuple[str, CodeType | None]
@@ -110,17 +114,24 @@ class Tracer:
             self._lasting |= used - self._known
         return used
 
+    def keep(self, run: Callable[[], object]) -> None:
+        """Watch what runs only once, as an import does."""
+        self._known |= self._watch(run)
+
     def _is_ours(self, path: str) -> bool:
         return path.startswith(self._prefixes)
 
     def trace(self, run: Callable[[], object], case: str) -> Trace:
         """`run` sets a case up and calls it. Its parameters may name what it looks up."""
         before, self._spawned = set(self._lasting), False
+        start = time.perf_counter()
         used = first = self._watch(run)
-        if any(path.startswith(self._scope.project) for path, _ in first - self._known):
+        fresh = {use for use in first - self._known if use[0].startswith(self._scope.project)}
+        if fresh and time.perf_counter() - start < _WORTH_A_SECOND_RUN:
             used = self._watch(run)
         self._known |= first | used
-        self._lasting = before | (first - used)
+        bodies = {(path, code) for path, code in fresh if code and _is_body(code)}
+        self._lasting = before | bodies | (first - used)
         return self._described(used | self._lasting, set(re.findall(r"\w+", case)))
 
     def _described(self, used: set[_Use], names: set[str]) -> Trace:
@@ -130,7 +141,7 @@ class Tracer:
             name = path.removeprefix(self._scope.root)
             if each is None:
                 files |= {name} if ours else set()
-            elif not each.co_flags & inspect.CO_OPTIMIZED:  # the body of a module or a class
+            elif _is_body(each):
                 modules |= {name} if ours else set()
             else:
                 names.update(
@@ -144,6 +155,11 @@ class Tracer:
         opaque = self._spawned or not hasattr(CodeType, "co_qualname")
         sets = frozenset(functions), frozenset(modules), frozenset(files), frozenset(names)
         return Trace(*sets, opaque, frozenset(timed))
+
+
+def _is_body(code: CodeType) -> bool:
+    """Of a module or a class."""
+    return not code.co_flags & inspect.CO_OPTIMIZED
 
 
 def _is_name(constant: object) -> bool:

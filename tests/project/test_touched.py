@@ -1,0 +1,50 @@
+"""Which cases are taken first, and what is guessed of those that time has left untraced."""
+
+from types import SimpleNamespace
+
+from flopwatch.core.case import Case
+from flopwatch.project import touched
+from flopwatch.project.changes import Reach
+from flopwatch.project.traces import Kept, TraceStore, in_tracing_order
+from flopwatch.worker.plan import Plan
+from flopwatch.worker.tracer import Trace
+
+
+def test_each_benchmark_is_traced_once_and_then_each_value_of_a_parameter():
+    cases = [Case(name, (a, b)) for name in "fg" for a in "12" for b in "xy"]
+    firsts, rest = ([case.name for case in part] for part in in_tracing_order(cases))
+    assert firsts == ["f(1, x)", "g(1, x)"]
+    assert rest == ["f(1, y)", "f(2, x)", "g(1, y)", "g(2, x)", "f(2, y)", "g(2, y)"]
+
+
+def test_an_untraced_case_goes_with_its_family_and_in_doubt_is_touched(tmp_path, monkeypatch):
+    reaches = {"m.hit": Reach.CALL, "m.near": Reach.SETUP, "m.far": Reach.NONE}
+    cases = [Case(name, (size,)) for name in ("m.unseen", *reversed(reaches)) for size in "12"]
+    asked = []
+
+    def take_traces(side, firsts, rest, scope, found, seconds):
+        asked.append([case.name for case in (*firsts, *rest)])
+        found |= {
+            case: Kept(Trace(names=case.benchmark)) for case in firsts if case.benchmark in reaches
+        }
+
+    monkeypatch.setattr(touched, "take_traces", take_traces)
+    changes = SimpleNamespace(
+        everywhere=False,
+        words={"hit"},
+        reaches=lambda traces, _: {case: reaches[trace.names] for case, trace in traces.items()},
+    )
+    described = {case.benchmark: {"code": ""} for case in cases}
+    suite = SimpleNamespace(found=described, side=lambda *_: None)
+    base = SimpleNamespace(suite=suite, scope=None, commit="old")
+
+    def survey(head):
+        store = TraceStore(tmp_path / "traces", tmp_path, Plan())
+        return touched.touched_cases(changes, ("old", head), base, Plan(), cases, store, 1)
+
+    found = survey("new")
+    names = [case.name[2:] for case in (*found.cases, *found.untouched)]
+    assert " ".join(names) == "hit(1) hit(2) near(1) near(2) unseen(1) unseen(2) far(2) far(1)"
+    assert {case.benchmark for case in found.leads} == {"m.hit"} and len(found.untouched) == 2
+    assert survey("newer") == found
+    assert asked[0][0] == "m.hit(1)" and "m.hit(1)" not in asked[1]
