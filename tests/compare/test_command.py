@@ -205,6 +205,7 @@ def test_what_cannot_run_has_status_2(repo):
     ]:
         error = repo.flopwatch("compare", *args, status=2).stderr
         assert words in error
+    repo.set(TURNS=2)
     assert (
         "Nothing was compared" in repo.flopwatch("compare", "HEAD", "-b", "absent", status=2).stdout
     )

@@ -26,7 +26,8 @@ PACKAGE = {
     "pkg/table.txt": "1",
     "pkg/kernel.cl": "1",
     "pkg/child.py": "print(1)",
-    "pkg/hidden.py": "STEP = 1\ndef other():\n    return 1",
+    "pkg/hidden.py": "STEP = 1",
+    "pkg/calm.py": "def one():\n    return 1",
     "pkg/reader.py": "from . import hidden\ndef step():\n    return vars(hidden)['PETS'[::-1]]",
     "pkg/util.py": """
         def prepare(items: list):
@@ -43,7 +44,7 @@ PACKAGE = {
     """,
     "benchmarks/arrays.py": """
         import os, subprocess, sys
-        from pkg import constant, files, hidden, reader, slots, util
+        from pkg import calm, constant, files, reader, slots, util
         ITEMS = list(range(2000))
         def track_constant(): return constant.get()
         def track_slots(): return slots.size()
@@ -53,7 +54,7 @@ PACKAGE = {
         def track_unseen(): return reader.step()
         def track_alone():
             print(sys.gettrace() is not None, file=open(os.environ["NOTES"], "a"))
-            return hidden.__name__.count(".")
+            return calm.one()
         def time_total(): util.total(ITEMS)
     """,
 }
@@ -98,7 +99,6 @@ def test_a_slowdown_is_found_however_it_comes_and_its_line_is_named(package, ver
     edit(package, "pkg/util.py", "return items", "return sorted(items, key=str)")
     for name in ("constant.py", "table.txt", "kernel.cl", "hidden.py"):
         edit(package, f"pkg/{name}", "1", "22")
-    # A statement that calls something touches all that import it, and only a child imports this.
     edit(package, "pkg/child.py", "1", "2")
     cases, report = verdicts("HEAD", status=1)
     assert found(cases) == dict.fromkeys(found(cases), "slower") | {"alone": "untouched"}

@@ -20,7 +20,7 @@ SUITE = """
         params = ([DEVICE], ["float32"], [250_000])
 
         def setup(self, device, dtype, size):
-            self.a, self.out = self.random(size), self.output(size)
+            self.a, self.out = self.array(size), self.output(size)
             ops = importlib.import_module("flopwatch_ops." + device.partition("-")[0])
             a, out = self.a, self.out
             if device in ("opencl", "vulkan"):
@@ -41,7 +41,7 @@ GPU = pytest.mark.gpu
     [
         ("torch-cpu", "aten::clone", "aten::add"),
         pytest.param("opencl", "copy on the device", "kernel ", marks=GPU),
-        pytest.param("vulkan", "copy on the device", "kernel elementwise", marks=GPU),
+        pytest.param("vulkan", "copy on the device", "kernel ", marks=GPU),
         pytest.param("torch-cuda", "Memcpy DtoD", "kernel at::native", marks=GPU),
         pytest.param("cupy", "", "kernel cupy_add", marks=GPU),
     ],

@@ -19,7 +19,7 @@ def test_each_benchmark_is_traced_once_and_then_each_value_of_a_parameter():
 
 def test_an_untraced_case_goes_with_its_family_and_in_doubt_is_touched(tmp_path, monkeypatch):
     reaches = {"m.hit": Reach.CALL, "m.near": Reach.SETUP, "m.far": Reach.NONE}
-    cases = [Case(name, (size,)) for name in ("m.unseen", *reversed(reaches)) for size in "12"]
+    cases = [Case(name, (size,)) for name in ("n.unseen", *reversed(reaches)) for size in "12"]
     asked = []
 
     def take_traces(side, firsts, rest, scope, found, seconds):

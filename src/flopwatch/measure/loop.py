@@ -234,7 +234,8 @@ class Loop:
         self._check_time()
         self._show(found)
         start = self._clock.now()
-        note, found.note = found.note, "time ran out while it was running"
+        note = found.note
+        found.note = note if found.pairs else "time ran out while it was running"
         effort = replace(self._effort, sample=found.needs_sample)
         if found.pairs:
             effort = replace(
