@@ -117,7 +117,7 @@ def identical() -> Iterator[Row]:
 def plain() -> Iterator[Row]:
     space = plain_workspace()
     space.configure("ours", plugins=[".flopwatch.asv_plugin"])
-    space.install(plant(space, 0, planted=False)[1])
+    space.install(plant(space, 0, planted=())[1])
     ours, stock = (
         space.run("asv", "run", f"--config={c}.conf.json").seconds for c in ("ours", "asv")
     )

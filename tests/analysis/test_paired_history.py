@@ -5,7 +5,9 @@ import math
 import pytest
 
 from flopwatch.analysis.margins import gaps_between
-from flopwatch.core.records import CaseResult, Change
+from flopwatch.core.records import CaseResult, Change, Hotspot
+from flopwatch.report.document import as_text
+from flopwatch.report.regressions import event_blocks
 
 UNTOUCHED = Change("untouched")
 
@@ -43,6 +45,20 @@ def test_a_slower_verdict_is_an_event_at_once_whatever_the_machine_does(stored):
     line(stored, [1.0, 1.4, 1.0, 0.8], {3: slower(1.03)})
     assert blamed(stored) == [(2, 3, 1.03, True)]
     assert blamed(stored, regressions_thresholds={".*": 0.1}) == []
+
+
+@pytest.mark.parametrize("older_first", [True, False])
+def test_an_event_has_its_explanation_whichever_commit_came_first(stored, older_first):
+    spot = Hotspot("prepare", 1.0, 1.5, "_util.py", 3, True, 1, 2)
+    if older_first:
+        line(stored, [1.0, 1.5], {1: Change("slower", 1.5, error=0.003, why=(spot,))})
+    else:
+        measure(stored, 1, 1.5)
+        measure(stored, 0, 1.0, 1, Change("faster", 1 / 1.5, error=0.003, why=(spot.reversed(),)))
+    (event,) = stored.events()
+    assert (event.why_case, event.why) == ("time_a", (spot,))
+    text = as_text(event_blocks(event))
+    assert "+500 ms   _util.py:3 in prepare (in this diff), 1 → 2 calls" in text
 
 
 def test_a_step_that_the_pairs_lack_blames_no_commit(stored):

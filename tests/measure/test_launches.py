@@ -41,7 +41,7 @@ GPU = pytest.mark.gpu
     [
         ("torch-cpu", "aten::clone", "aten::add"),
         pytest.param("opencl", "copy on the device", "kernel ", marks=GPU),
-        pytest.param("vulkan", "copy on the device", "kernel ", marks=GPU),
+        pytest.param("vulkan", "copy on the device", "kernel elementwise", marks=GPU),
         pytest.param("torch-cuda", "Memcpy DtoD", "kernel at::native", marks=GPU),
         pytest.param("cupy", "", "kernel cupy_add", marks=GPU),
     ],

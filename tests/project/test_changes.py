@@ -57,7 +57,7 @@ FILES = {
     """,
 }
 SUITE = """
-    import subprocess
+    import subprocess, sys
     def add(): import pkg; pkg.add(1)
     def wide(): import pkg; pkg.wide()
     def move(): from pkg import shapes; shapes.Point().move()
@@ -67,6 +67,7 @@ SUITE = """
     def pick(): from pkg import choice; getattr(choice, "kcip"[::-1])()
     def child(): subprocess.run(["true"])
     def source(): import pkg; pkg.source()
+    def python(): subprocess.run([sys.executable, "-c", "import pkg; pkg.add(1)"], cwd=sys.path[0])
     def tuned(): from pkg import tuning; tuning.tuned()
     def tuned_again(): tuned()
 """
@@ -80,8 +81,8 @@ tracer = Tracer(Scope(f"{root}/", (f"{root}/site/",), f"{root}/suite/"))
 functions = {name: each for name, each in vars(cases).items() if callable(each)}
 pickle.dump({name: tracer.trace(each, name) for name, each in functions.items()}, sys.stdout.buffer)
 """
-LATER = "pick source tuned tuned_again"  # what an import ran counts for these too
-EVERY = "add wide move compiled interpreted fast pick source tuned tuned_again"
+LATER = "pick source python tuned tuned_again"  # what an import ran counts for these too
+EVERY = "python add wide move compiled interpreted fast pick source tuned tuned_again"
 
 
 def install(folder, files):
@@ -110,12 +111,19 @@ def traced(tmp_path_factory):
         ("pkg/sizes.py", "BLOCK = 4", "BLOCK: int = 4; T = typing.TypeVar('T')", None),
         ("pkg/sizes.py", "WIDE =", "@overload\ndef f(): ...\nWIDE =", None),
         ("pkg/sizes.py", "WIDE =", "if TYPE_CHECKING: import os\nWIDE =", None),
+        ("pkg/sizes.py", "WIDE =", "@overload\ndef f(): return 1\nWIDE =", EVERY),
+        (
+            "pkg/ops.py",
+            "class Unused:",
+            "class Unused:\n            def move(s): pass",
+            "add move wide source python",
+        ),
         ("pkg/_version.py", "1", "2", None),
-        ("pkg/ops.py", "import pathlib", "import pathlib; import os", ""),
+        ("pkg/ops.py", "import pathlib", "import pathlib; import os", "python"),
         ("pkg/ops.py", "class Unused:", "def fresh(): pass\n        class Unused:", ""),
         ("pkg/ops.py", "def get(self)", "def get(self, other=None)", ""),
         ("pkg/ops.py", "def wide()", "def wide(other=1)", "wide"),
-        ("pkg/ops.py", "import pathlib", "import pathlib; import numpy", "add wide source"),
+        ("pkg/ops.py", "import pathlib", "import pathlib; import numpy", "add wide source python"),
         (
             "pkg/shapes.py",
             "def move(",
@@ -125,9 +133,9 @@ def traced(tmp_path_factory):
         ("README.md", "", "words", None),
         ("tests/test_ops.py", "", "x = 1", None),
         ("pkg/ops.py", "return 5", "return 6", ""),
-        ("pkg/ops.py", "a + 1", "a + 2", "add"),
+        ("pkg/ops.py", "a + 1", "a + 2", "add python"),
         ("pkg/shapes.py", '("x",)', '("x", "y")', "move"),
-        ("pkg/sizes.py", "= 4", "= 8", "wide"),
+        ("pkg/sizes.py", "= 4", "= 8", "wide python"),
         ("pkg/jitted.py", "return 1", "return 2", "compiled"),
         ("pkg/kernel.cl", "one", "two", "source"),
         ("pkg/tuning.py", "return 8", "return 9", "pick tuned tuned_again"),
@@ -156,3 +164,17 @@ def test_a_change_touches_the_cases_that_meet_it(traced, tmp_path, name, before,
 def test_a_binary_that_differs_with_no_change_in_its_sources_is_the_same(traced, tmp_path):
     install(tmp_path, FILES | {"pkg/native.so": "built later"})
     assert not Changes(traced[0], tmp_path, ["site/pkg/native.so"], "checkout", ["README.md"])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("from a import f\nfrom b import f", "from b import f\nfrom a import f"),
+        ("def f(): pass\nfrom a import f", "from a import f\ndef f(): pass"),
+        ("import cython\ndef f():\n    i: cython.int = 1", "import cython\ndef f():\n    i = 1"),
+    ],
+)
+def test_the_order_of_bindings_and_cythons_types_are_code(tmp_path, before, after):
+    install(tmp_path / "old", {"m.py": before})
+    install(tmp_path / "new", {"m.py": after})
+    assert Changes(tmp_path / "old", tmp_path / "new", ["site/m.py"], "checkout", ["m.py"])

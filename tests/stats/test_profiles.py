@@ -54,6 +54,11 @@ def test_an_edited_function_answers_for_what_it_calls():
     assert (first.calls_before, second.calls_before, second.calls_after) == (None, 1, 2)
 
 
+def test_a_function_that_uses_a_changed_constant_answers_for_itself():
+    stack = frame("A"), frame("b")._replace(owner=Owner.USER)
+    assert named({stack: 100}, {stack: 120}) == [("b", 20)]
+
+
 @pytest.mark.parametrize("text", ["sum(x)", "sum(y)"])
 def test_code_that_has_moved_is_no_cause(text):
     base = {(frame("A", "sum(x)"),): 70, "C": 30}

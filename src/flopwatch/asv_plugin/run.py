@@ -185,6 +185,7 @@ def find(_: object, conf: Any, range_spec: str, bench: str, **flags: Any) -> int
                 raise UserError(f"'{bench}' matches more than one benchmark")
             log.warning(f"'{bench}' matches more than one benchmark, using exact match")
             command.options = replace(command.options, filters=(rf"^{bench}(\(|$)",))
+        command.options = replace(command.options, explains=False)
         runner = command.runner(commits)
         count = int(math.log2(len(commits)))
         log.info(f"Running approximately {count} benchmarks within {len(commits)} commits")

@@ -13,6 +13,7 @@ from asv.repo import get_repo
 
 from flopwatch.commands.suite_edits import SuiteEdits
 from flopwatch.core.case import Case, select, selection_pattern
+from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import GitError, git
 from flopwatch.core.settings import Project
@@ -63,8 +64,8 @@ def compare(config: Path | None, base: str, head: str | None, options: Options) 
     for text in options.filters:
         selection_pattern(text)  # refuse a bad one before the builds
     if options.profiles:
+        options.profiles.mkdir(parents=True, exist_ok=True)
         options = replace(options, profiles=options.profiles.absolute())
-        Path(options.profiles or "").mkdir(parents=True, exist_ok=True)
     with asv_session(config) as (conf, project):
         old = commit_of(conf, project, base)
         if head is not None:
@@ -231,11 +232,14 @@ class _Comparing:
         self, sides: Sequence[Side], verdicts: Sequence[CaseVerdict], into: dict[Case, Explanation]
     ) -> None:
         folder, installations = self._options.profiles, (self._base, self._head)
-        chosen = worth_profiling(verdicts, unchanged=bool(folder)) * self._options.explains
+        chosen = worth_profiling(verdicts, unchanged=bool(folder)) if self._options.explains else []
         for case, explanation in explain(installations, sides, self._changes, chosen):
             into[case] = explanation
             if folder and explanation.profiles:
-                write_profiles(folder, case, self._commits, explanation.profiles)
+                try:
+                    write_profiles(folder, case, self._commits, explanation.profiles)
+                except OSError as error:  # the verdicts still stand
+                    notice(f"Cannot write a profile into {folder}: {error.strerror}")
 
 
 def _with_why(
@@ -247,7 +251,7 @@ def _with_why(
         return verdict
     if not verdict.case.timed:
         return replace(verdict, why_note="only a time can be profiled")
-    return replace(verdict, why_note=f"only {MOST_CASES} cases are profiled")
+    return replace(verdict, why_note=f"only {MOST_CASES} cases are profiled, as far as time allows")
 
 
 def _is_in_past(project: Project, commit: str) -> bool:

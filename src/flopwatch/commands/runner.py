@@ -52,6 +52,7 @@ class Options:
     quick: bool = False
     saves: bool = True
     profile: bool = False
+    explains: bool = True
     record_samples: bool = False
     append_samples: bool = False
     label: str | None = None
@@ -155,17 +156,24 @@ class Runner:
             devices = tuple(loop.devices.values())
             if not options.quick:
                 devices = with_ceilings(side, devices, results)
-            why = _explained(loop, pairing, partner, head, side) if pairing and partner else {}
-            found = tuple(
-                _with_change(result, loop.evidence[case], pairing, case in untouched, why.get(case))
-                for case, result in results.items()
-            )
-            run = msgspec.structs.replace(journal.run, finished=True, devices=devices, cases=found)
             durations = _durations(loop) | head.durations
-            profiles = _profiles(side, results) if options.profile else {}
-            journal.finish(
-                run, msgspec.structs.replace(extras, durations=durations, profiles=profiles)
-            )
+            why: dict[Case, tuple[Hotspot, ...]] = {}
+            profiles: dict[str, str] = {}
+            try:
+                if pairing and partner and options.explains:
+                    why.update(_explained(loop, pairing, partner, head, side))
+                profiles = _profiles(side, results) if options.profile else {}
+            finally:  # the verdicts are kept, whatever ends the profiling
+                found = tuple(
+                    _with_change(result, loop.evidence[c], pairing, c in untouched, why.get(c))
+                    for c, result in results.items()
+                )
+                run = msgspec.structs.replace(
+                    journal.run, finished=True, devices=devices, cases=found
+                )
+                journal.finish(
+                    run, msgspec.structs.replace(extras, durations=durations, profiles=profiles)
+                )
         return Measured(run, benchmarks, loop.evidence, durations)
 
     def discover(self, commit: str, env: Any) -> Suite:

@@ -136,7 +136,10 @@ class Loop:
         if suspects := screen.suspects():
             left = end - self._clock.now()
             self._effort = replace(effort, seconds=_CALLS_SHARE * left / len(self.evidence))
-            self._take_pairs("Comparing", Schedule(suspects, left, threshold), suspects, left)
+            for found in suspects:
+                found.is_lead = True
+            schedule = Schedule(suspects, left, threshold)
+            self.out_of_time = not self._take_pairs("Comparing", schedule, suspects, left)
 
     def _take_samples(self, title: str) -> None:
         self._most_first_tries = float("inf")

@@ -14,7 +14,7 @@ _SUSPECTS_SHARE = 1 / 40  # of the budget, for one pair
 _LEADS_SHARE = 1 / 2
 _CALM_SHARE, _LEAST_CALM = 1 / 5, 60.0  # of the budget, and in seconds
 _SCREEN_CHANGE, _SCREEN_PAIRS = 0.05, 3
-_SCREENED_AT_LEAST = 8  # a pair runs a case four times, and should leave time for another
+_RUNS_IN_TWO_PAIRS = 8
 
 
 class Schedule:
@@ -63,11 +63,18 @@ class Schedule:
 
     def _is_worth_more(self, found: Evidence) -> bool:
         """No case uses up the budget, and none that will pass the gate keeps the others waiting."""
+        most = max(ONE_CASES_SECONDS, ONE_CASES_SHARE * self._budget)
+        if (
+            not (found.seconds or found.is_lead)
+            and most < _RUNS_IN_TWO_PAIRS * found.estimate < math.inf
+        ):
+            found.note, found.too_long = "one call takes too much of the budget", True
+            return False
         if len(found.pairs) < LOOKS[1]:
             return found.touched or not found.pairs or leaning(found.ratios) > self._threshold
         if not (found.touched or is_promising(found.ratios, self._threshold)):
             return False
-        if found.seconds > max(ONE_CASES_SECONDS, ONE_CASES_SHARE * self._budget):
+        if found.seconds > most:
             return False
         is_early = self._spent < max(_LEAST_CALM, _CALM_SHARE * self._budget)
         return is_early or found.may_be_slower or is_promising(found.ratios, self._threshold)
@@ -129,7 +136,7 @@ class Screen:
             if not found.pairs or leaning(found.ratios) > self._notable
         ]
         again.sort(key=lambda found: -leaning(found.ratios or [math.inf]))
-        longest = self.first_tries / _SCREENED_AT_LEAST
+        longest = self.first_tries / _RUNS_IN_TWO_PAIRS
         untried = [found for found in waiting if not found.seconds and found.estimate < longest]
         return again or untried
 

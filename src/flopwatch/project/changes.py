@@ -56,6 +56,7 @@ class Changes:
         self._acting: set[str] = set()
         self._importers: set[str] = set()
         self._names: set[str] = set()
+        self._constants: set[str] = set()
         self._data: set[str] = set()
         self._suite_acts = False
         sources = {f"{checkout}/{name}": name for name in committed}
@@ -98,6 +99,12 @@ class Changes:
     def edits(self, file: str, function: str) -> bool:
         return f"{file}:{function.partition('.<locals>')[0]}" in self._functions
 
+    def is_used_by(self, file: str, function: str) -> bool:
+        """Say whether a function mentions what a changed top-level statement binds."""
+        outline = _outline_or_empty(self._new / file) if self._constants else Outline()
+        code = outline.functions.get(function.partition(".<locals>")[0], "")
+        return not self._constants.isdisjoint(re.findall(r"(?:id|attr)='(\w+)'", code))
+
     def __bool__(self) -> bool:
         """A build seldom repeats a binary to the byte, so one counts only with its sources."""
         modules = self._built - self._data
@@ -115,6 +122,11 @@ class Changes:
             return True
         functions = {function for function, _ in old.functions.items() ^ new.functions.items()}
         self._functions |= {f"{name}:{function}" for function in functions}
+        # A method that only one side has may override another, which a trace has in its place.
+        had, has = ({n for each in side.statements for n in each.binds} for side in (old, new))
+        for function in old.functions.keys() ^ new.functions.keys():
+            if function.partition(".")[0] in had & has:
+                self._names.add(function.rpartition(".")[2])
         differing = {*old.statements} ^ {*new.statements}
         ordered = [[each for each in side.statements if not each.by_name] for side in (old, new)]
         if ordered[0] != ordered[1]:
@@ -122,6 +134,7 @@ class Changes:
             differing |= set() if {*ordered[0]} ^ {*ordered[1]} else {*ordered[1]}
         for statement in differing:
             self._names |= statement.binds
+            self._constants |= set() if statement.by_name else statement.binds
             self._acting |= {name} if statement.acts or statement.calls else set()
             self._importers |= {name} if statement.imports else set()
         return bool(functions or differing)
@@ -184,6 +197,7 @@ class Changes:
             or self._suite_acts
             or trace.modules & (self._acting | self._data)
             or (runs or trace.modules) & self._top_levels
+            or trace.imports & (self._top_levels | self._importers)
         )
         return Reach.MAYBE if may_meet else Reach.NONE
 

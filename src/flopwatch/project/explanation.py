@@ -13,16 +13,19 @@ from pathlib import Path
 from flopwatch.core.case import Case
 from flopwatch.core.console import Progress
 from flopwatch.core.records import Hotspot
-from flopwatch.measure.side import Clock, Side, SideWorker, groups_of
+from flopwatch.measure.side import Clock, OutOfTime, Side, SideWorker, groups_of
 from flopwatch.project.changes import Changes
 from flopwatch.project.installation import Installation
+from flopwatch.project.traces import family_of
 from flopwatch.stats.profiles import Frame, Owner, Profile, Slice, hotspots
 from flopwatch.stats.verdicts import CaseVerdict
 from flopwatch.worker.launches import BLOCKING
 from flopwatch.worker.profiling import Manner
 
 MOST_CASES = 10
-_SECONDS = 1.8  # of sampling for one case, on both sides together
+_MOST_SECONDS = 120.0
+_SECONDS = 2.2  # of sampling for one case, on both sides together
+_SMALL = 0.25  # a larger log-ratio needs fewer samples
 _TURNS, _OPERATOR_TURNS = 12, 2
 _OWN = f"{Path(__file__).parents[1]}/"  # the instrument, whose frames are left out
 
@@ -44,7 +47,7 @@ def worth_profiling(
     timed = (each for each in verdicts if each.case.timed and each.ratio and each.base)
     for each in sorted(timed, key=lambda v: (v.verdict != "slower", -abs(math.log(v.ratio or 1)))):
         if each.has_changed or unchanged:
-            families.setdefault((each.case.benchmark, each.case.device), []).append(each)
+            families.setdefault(family_of(each.case), []).append(each)
     ranked = [each for rank in itertools.zip_longest(*families.values()) for each in rank if each]
     return sorted(ranked, key=lambda each: not each.has_changed)[:MOST_CASES]
 
@@ -59,11 +62,12 @@ def explain(
     by_case, done = {each.case: each for each in verdicts}, itertools.count()
     sides = [replace(s, launch=replace(s.launch, env={**s.launch.env, **BLOCKING})) for s in sides]
     namers = [_namer(each, changes) for each in installations]
-    with Progress("Profiling", len(by_case)) as progress:
+    clock = Clock(time.monotonic() + _MOST_SECONDS, _MOST_SECONDS / 4)
+    with Progress("Profiling", len(by_case)) as progress, contextlib.suppress(OutOfTime):
         for group in groups_of(by_case):
             with contextlib.ExitStack() as stack:
                 workers = [
-                    stack.enter_context(contextlib.closing(SideWorker(side, group, 1, Clock())))
+                    stack.enter_context(contextlib.closing(SideWorker(side, group, 1, clock)))
                     for side in sides
                 ]
                 for worker in workers:
@@ -92,9 +96,12 @@ def _profiles(
 
     if all(manners):
         manner = Manner(any(m.renews for m in manners), all(m.lines for m in manners))
-        deadline = time.monotonic() + _SECONDS
-        while take_turn("sampled", _SECONDS / _TURNS / 2) and time.monotonic() < deadline:
-            pass
+        size = abs(math.log(verdict.ratio or 1))
+        seconds = _SECONDS * max(1 / 4, _SMALL / max(size, _SMALL))
+        deadline = time.monotonic() + seconds
+        while take_turn("sampled", seconds / _TURNS / 2):
+            if len(profiles[0]) > 1 and time.monotonic() > deadline:
+                break
         for _ in range(_OPERATOR_TURNS if len(profiles[0]) > _OPERATOR_TURNS else 1):
             take_turn("operators")
     for worker in workers:
@@ -127,7 +134,7 @@ def _explanation(
 
 def _namer(installation: Installation, changes: Changes) -> Callable[[Slice], Slice]:
     """Name files alike on both sides, and with no path of this machine."""
-    scope = installation.scope
+    scope, is_user = installation.scope, functools.cache(changes.is_used_by)
 
     @functools.cache
     def file_of(path: str) -> tuple[str, Owner]:
@@ -144,8 +151,10 @@ def _namer(installation: Installation, changes: Changes) -> Callable[[Slice], Sl
         file, owner = file_of(frame.file)
         if not owner:
             return frame._replace(file=file)
-        if changes.edits(frame.file.removeprefix(scope.root), frame.function):
+        if changes.edits(inside := frame.file.removeprefix(scope.root), frame.function):
             owner = Owner.DIFF
+        elif owner == Owner.PROJECT and is_user(inside, frame.function):
+            owner = Owner.USER
         text = linecache.getline(frame.file, frame.line).strip()
         return frame._replace(file=file, text=text, owner=owner)
 

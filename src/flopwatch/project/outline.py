@@ -2,10 +2,11 @@
 
 import ast
 import functools
+import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -53,23 +54,34 @@ def outline_of(path: Path) -> Outline:
 @functools.lru_cache(maxsize=512)  # a file is in the checkout, and installed too
 def _outline(source: bytes) -> Outline:
     outline, tree = Outline(), ast.parse(source)
-    used = set()
+    used, is_typed = (
+        set(),
+        re.search(rb"(?m)^\s*(import|from) cython\b", source),
+    )  # it compiles them
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [each for statement in body for each in _what_runs(statement, node)]
-        if isinstance(node, _Function) and _is_plain(node):
+            has_fields = bool(is_typed) or isinstance(node, ast.ClassDef)
+            body[:] = [each for statement in body for each in _what_runs(statement, has_fields)]
+        if isinstance(node, _Function) and _is_plain(node) and not is_typed:
             _drop_annotations(node)
         used |= {node.id} if isinstance(node, ast.Name) else set()
     _take_functions(tree, "", outline)
     for node in (each for top in tree.body for each in _one_name_each(top, used)):
         statement = _statement(node)
         if statement.acts or statement.binds - _VERSION or not statement.binds:
-            is_repeated = statement.imports and statement in outline.statements
+            is_repeated = (
+                statement.imports and not statement.binds and statement in outline.statements
+            )
             outline.statements += [] if is_repeated else [statement]
+    # The last of several statements that bind a name wins, and `globals()` finds any.
+    bound = Counter(name for statement in outline.statements for name in statement.binds)
+    for place, statement in enumerate(outline.statements):
+        if "globals" in used or any(bound[name] > 1 for name in statement.binds):
+            outline.statements[place] = replace(statement, by_name=False)
     return outline
 
 
-def _what_runs(node: ast.stmt, parent: ast.AST) -> list[ast.stmt]:
+def _what_runs(node: ast.stmt, has_fields: bool) -> list[ast.stmt]:
     """Leave out docstrings, and what is there for a type checker. A class may read its fields."""
     match node:
         case ast.Expr(value=ast.Constant()):
@@ -77,10 +89,11 @@ def _what_runs(node: ast.stmt, parent: ast.AST) -> list[ast.stmt]:
         case ast.If() if ast.unparse(node.test).rpartition(".")[2] == "TYPE_CHECKING":
             return node.orelse if isinstance(node.test, ast.Name | ast.Attribute) else [node]
         case ast.FunctionDef() if "overload" in _mentions(map(_bare, node.decorator_list)):
-            return []
+            runs = (each for each in node.body if not isinstance(each, ast.Pass))
+            return [node] if any(_what_runs(each, has_fields) for each in runs) else []
         case ast.Assign(value=ast.Call(func=maker)) if _mentions([_bare(maker)]) & _TYPE_VARIABLES:
             return []
-        case ast.AnnAssign() if not isinstance(parent, ast.ClassDef):
+        case ast.AnnAssign() if not has_fields:
             return [ast.Assign([node.target], node.value)] if node.value else []
     return [node]
 

@@ -12,9 +12,10 @@ from flopwatch.project.installation import Installation
 from flopwatch.project.traces import (
     Kept,
     TraceStore,
+    class_of,
     family_of,
     in_tracing_order,
-    module_of,
+    patience_of,
     take_traces,
 )
 from flopwatch.worker.plan import Plan
@@ -50,12 +51,12 @@ def touched_cases(
         return Touched(list(cases))
     known = {case: store.kept[case.name] for case in cases if case.name in store.kept}
     held = {case: kept for case, kept in known.items() if {*commits} & {*kept.commits}}
-    if seconds == math.inf:
-        held = {case: kept for case, kept in held.items() if not kept.cut_short}
+    longest = patience_of(seconds) / 1.5
+    held = {c: kept for c, kept in held.items() if not (kept.cut_short and kept.seconds < longest)}
     try:
         if changes:
             _trace(changes, traced, plan, cases, known, held, store, seconds)
-        found = _sorted(changes, cases, known | held, held, store)
+        found = _ranked(changes, cases, known | held, held, store)
         for case in found.untouched:
             if case in held:
                 held[case].extend(commits)
@@ -112,7 +113,7 @@ def _reaches(changes: Changes, kept: Mapping[Case, Kept], store: TraceStore) -> 
     return changes.reaches(traces, store.modules) if traces else {}
 
 
-def _sorted(
+def _ranked(
     changes: Changes,
     cases: Sequence[Case],
     known: Mapping[Case, Kept],
@@ -128,20 +129,21 @@ def _sorted(
         if case in held or reach:  # another commit's trace can only be a lead
             families[family_of(case)] = max(reach, families.get(family_of(case), Reach.NONE))
 
-    near = {module_of(case) for case, reach in seen.items() if reach > Reach.MAYBE}
+    near = {class_of(case) for case, reach in seen.items() if reach > Reach.MAYBE}
 
     def reach_of(case: Case) -> Reach:
         if case in held and not held[case].cut_short:
             return seen.get(case, Reach.MAYBE)
-        doubt = Reach.SETUP if module_of(case) in near else Reach.MAYBE
-        return families.get(family_of(case), doubt)
+        doubt = Reach.SETUP if class_of(case) in near else Reach.MAYBE
+        guess = families.get(family_of(case), doubt)
+        return max(guess, Reach.MAYBE) if case in held else guess
 
     loading: dict[str, float] = defaultdict(float)
     for case, kept in known.items():
-        loading[_file_of(case)] = max(loading[_file_of(case)], kept.loading)
+        loading[_module_of(case)] = max(loading[_module_of(case)], kept.loading)
     own = {case: known[case].seconds if case in known else _UNKNOWN_SECONDS for case in cases}
     # Every process imports the project. Only what a module takes beyond that counts against it.
-    seconds = {c: own[c] + max(0, loading[_file_of(c)] - _USUAL_LOADING) for c in cases}
+    seconds = {c: own[c] + max(0, loading[_module_of(c)] - _USUAL_LOADING) for c in cases}
     seconds |= {c: math.inf for c, kept in held.items() if kept.trace and kept.trace.fails}
     ranked = sorted(cases, key=lambda case: (-reach_of(case), not case.timed, seconds[case]))
     untouched = [case for case in ranked if not reach_of(case)]
@@ -153,6 +155,6 @@ def _sorted(
     )
 
 
-def _file_of(case: Case) -> str:
+def _module_of(case: Case) -> str:
     """A class's name has a capital, as a rule."""
-    return re.sub(r"\.[A-Z]\w*$", "", module_of(case))
+    return re.sub(r"\.[A-Z]\w*$", "", class_of(case))

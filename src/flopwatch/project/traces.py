@@ -18,7 +18,7 @@ from pathlib import Path
 from flopwatch.core.case import Case
 from flopwatch.core.console import Progress
 from flopwatch.core.files import write_atomically
-from flopwatch.measure.side import Clock, OutOfTime, Side, groups_of, own_worker
+from flopwatch.measure.side import Clock, OutOfTime, Side, SideWorker, groups_of, own_worker
 from flopwatch.worker.plan import Plan
 from flopwatch.worker.tracer import Scope, Trace
 
@@ -80,8 +80,8 @@ def family_of(case: Case) -> tuple[str, str | None]:
     return case.benchmark, case.device
 
 
-def module_of(case: Case) -> str:
-    """Or its class, which the name does not tell from a module."""
+def class_of(case: Case) -> str:
+    """For a plain function, that is its module."""
     return case.benchmark.rpartition(".")[0]
 
 
@@ -97,6 +97,10 @@ def in_tracing_order(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
     return ranks[0], ranks[1] + ranks[2]
 
 
+def patience_of(seconds: float) -> float:
+    return max(_LEAST_PATIENCE, _PATIENCE * seconds)
+
+
 def take_traces(
     side: Side,
     firsts: Sequence[Case],
@@ -109,7 +113,8 @@ def take_traces(
     start, done = time.monotonic(), itertools.count(1)
     groups, late = groups_of([*firsts, *rest]), set(rest)
     room, lock = threading.Semaphore(_AT_ONCE), threading.Lock()
-    busy, slow = set[object](), set[object]()
+    busy, slow, failing = set[object](), set[object](), set[object]()
+    patience = patience_of(seconds)
     over = threading.Event()
 
     def pick(queue: list[Case]) -> Case | None:
@@ -122,27 +127,38 @@ def take_traces(
                 busy.add(_owner(case))
             return case
 
+    def trace(worker: SideWorker, case: Case) -> Kept:
+        asked = time.monotonic()
+        worker.trace_import(case, scope)
+        begun = time.monotonic()
+        taken = worker.first_request("trace", case, scope, sides=2)
+        took = time.monotonic() - begun
+        cut_short = worker.timed_out and patience < side.plan.timeout(case)
+        return Kept(taken and _interned(taken), took, begun - asked, cut_short)
+
+    def sure_trace(worker: SideWorker, case: Case) -> Kept:
+        """What ran before may be to blame, so a class's first failure gets a new process."""
+        kept = trace(worker, case)
+        if kept.trace and kept.trace.fails and (_owner(case), kept.trace.fails) not in failing:
+            worker.close()
+            kept = trace(worker, case)
+            failing.add((_owner(case), kept.trace and kept.trace.fails))
+        return kept
+
     def work_on(group: list[Case], queue: list[Case]) -> None:
-        clock = Clock(start + seconds, max(_LEAST_PATIENCE, _PATIENCE * seconds))
+        clock = Clock(start + seconds, patience)
         with contextlib.suppress(OutOfTime), own_worker(side, group, clock) as worker:
-            imported = set[str]()
             while not over.is_set() and (case := pick(queue)):
                 if case in late:
                     more = max(clock.now() - start, _LEAST_FOR_THE_REST * seconds)
                     clock.deadline = min(clock.deadline, clock.now() + more)
                 with room:
                     progress.update(next(done), case.name)
-                    asked = clock.now()
-                    if module_of(case) not in imported or worker.failed:
-                        worker.trace_import(case, scope)
-                    imported = {module_of(case), *(() if worker.failed else imported)}
-                    begun = clock.now()
-                    trace = worker.first_request("trace", case, scope, sides=2)
-                took = clock.now() - begun
+                    kept = sure_trace(worker, case)
                 if not over.is_set():
-                    cut_short = worker.timed_out and clock.patience < side.plan.timeout(case)
-                    found[case] = Kept(trace and _interned(trace), took, begun - asked, cut_short)
-                slow.update([_owner(case)] * (took > _SLOW))
+                    found[case] = kept
+                if kept.seconds > _SLOW:
+                    slow.add(_owner(case))
                 busy.discard(_owner(case))
 
     lanes = [(group, list(group)) for group in groups]
@@ -157,11 +173,11 @@ def take_traces(
 
 
 def _owner(case: Case) -> object:
-    return module_of(case), case.device
+    return class_of(case), case.device
 
 
 def _interned(trace: Trace) -> Trace:
     """Cases have most names in common, and pickle then stores each once."""
-    names = "functions", "modules", "files", "names", "timed"
+    names = "functions", "modules", "files", "names", "timed", "imports"
     parts = {name: frozenset(map(sys.intern, getattr(trace, name))) for name in names}
     return replace(trace, **parts)  # type: ignore[arg-type]

@@ -21,7 +21,7 @@ class Evidence:
     needs_pairs: bool = True
     touched: bool = True
     is_lead: bool = False
-    """Its timed call is known to run the change."""
+    """Its timed call is known to run the change, or a screen has seen one."""
     estimate: float = 0.0
     """About the seconds that one side needs to run it once, where that is known beforehand."""
     may_be_slower: bool = True

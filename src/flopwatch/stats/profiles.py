@@ -22,7 +22,9 @@ class Owner(IntEnum):
     LIBRARY = 0
     SUITE = 1
     PROJECT = 2
-    DIFF = 3
+    USER = 3
+    """Of a constant or a class that the diff changes."""
+    DIFF = 4
 
 
 class Frame(NamedTuple):
@@ -80,7 +82,7 @@ class _Share:
     @property
     def is_steady(self) -> bool:
         if len(gains := _inner(self.gains)) < _FEWEST_FOR_ERROR:
-            return min(gains) * max(gains) > 0
+            return len(gains) > 1 and min(gains) * max(gains) > 0
         return abs(self.gain) * math.sqrt(len(gains)) > _SURE * statistics.stdev(gains)
 
     def frame(self, sign: float) -> Frame:
@@ -117,7 +119,7 @@ def hotspots(base: Profile, head: Profile, before: float, after: float) -> list[
 
     shares = _netted(_by_function(sampled, _answerable), sign, _NOTABLE * change)
     found = notable(shares, _NOTABLE * change)
-    edited = {key: s for key, s in found.items() if s.frame(sign).owner == Owner.DIFF}
+    edited = {key: s for key, s in found.items() if s.frame(sign).owner >= Owner.USER}
     if sum(sign * share.gain for share in edited.values()) > _ACCOUNTED * change:
         found = edited  # two processes may differ by as much in a function that both run alike
     shown = sum(sign * share.gain for share in found.values())
@@ -143,7 +145,7 @@ def hotspots(base: Profile, head: Profile, before: float, after: float) -> list[
     parts = [
         located(key, share, most)
         for key, share in inner.items()
-        if key not in found and share.frame(sign).owner == Owner.PROJECT
+        if key not in found and share.frame(sign).owner in (Owner.PROJECT, Owner.USER)
     ]
     for name, share, old, new in _by_use(base, head):
         is_called_anew = sign * (new.calls - old.calls) >= 0.5
@@ -169,7 +171,7 @@ def _counted(spot: Hotspot, before: float, after: float) -> Hotspot:
 
 def _answerable(stack: Stack) -> Frame:
     """An edited function answers for what it calls, which may just be called more often."""
-    return max(reversed(stack), key=lambda frame: frame.owner)
+    return max(reversed(stack), key=lambda frame: min(frame.owner, Owner.USER))
 
 
 def _innermost(stack: Stack) -> Frame:

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from flopwatch.core.case import ERROR_UNIT, Case
@@ -11,7 +11,7 @@ from flopwatch.core.direction import higher_is_better
 from flopwatch.core.records import CaseResult, Change, Hotspot
 from flopwatch.stats.cost import Pair, Turn
 from flopwatch.stats.evidence import Evidence
-from flopwatch.stats.paired import PairedTest
+from flopwatch.stats.paired import PairedTest, leaning
 
 Verdict = Literal[
     "failed",
@@ -133,7 +133,8 @@ class Judge:
         costs = [evidence.seconds_a_pair for evidence in all_evidence if evidence.seconds]
         usual = statistics.fmean(costs or [budget])
         needs = {
-            evidence.case: (pairs - len(evidence.pairs)) * (evidence.seconds_a_pair or usual)
+            evidence.case: (pairs - len(evidence.pairs))
+            * (evidence.seconds_a_pair or _first_pair(evidence) or usual)
             for evidence in all_evidence
             if self.verdict(evidence).may_be_slower
             and (evidence.needs_pairs or evidence.too_long)
@@ -161,6 +162,8 @@ class Judge:
         found = self._verdict(evidence, blame)
         if evidence.touched or found.verdict not in ("same", "inconclusive") or found.accuracy:
             return found
+        if evidence.is_lead and found.ratio and leaning(evidence.ratios) > self.threshold:
+            return replace(found, may_be_slower=False)  # time ran out on what a screen had seen
         # A screen's pair or two give no ratio that is worth showing.
         return CaseVerdict(
             found.case, "untouched", pairs=found.pairs, base=found.base, head=found.head
@@ -218,6 +221,11 @@ class Judge:
             head_error=head.error,
             may_be_slower=verdict == "inconclusive" and finding.may_be_worse,
         )
+
+
+def _first_pair(evidence: Evidence) -> float:
+    """Each side runs a case twice."""
+    return 4 * evidence.estimate if evidence.estimate < math.inf else 0.0
 
 
 def _costs(pair: Pair) -> Turn:

@@ -47,6 +47,7 @@ class Server:
         self._trial: Trial | None = None
         self._number = 1
         self._tracer: Tracer | None = None
+        self._imported: set[str] = set()
         self.case: Case | None = None
 
     def open(self, name: str) -> DeviceInfo:
@@ -148,7 +149,9 @@ class Server:
 
     def trace_import(self, benchmark: str, scope: Scope) -> None:
         self._tracer = self._tracer or Tracer(scope)
-        self._tracer.keep(partial(self._suite.preload, [benchmark]))
+        if (owner := benchmark.rpartition(".")[0]) not in self._imported:
+            self._imported.add(owner)
+            self._tracer.keep(partial(self._suite.preload, [benchmark]))
 
     def trace(self, case: Case, plan: Plan, scope: Scope) -> Trace:
         """Trace the imports, a setup, and as many calls as may meet a rare path."""
@@ -170,6 +173,8 @@ class Server:
         if case.device:  # its error may stick to the process
             return tracer.trace(run, case.name)
 
+        fails = ""
+
         def run_until_failure() -> None:
             """A new process would take seconds, and what fails before a change fails after it."""
             nonlocal fails
@@ -177,12 +182,11 @@ class Server:
                 run()
             except Skip:
                 raise
-            except Exception:
-                fails = True
+            except Exception as error:
+                fails = type(error).__name__
                 with contextlib.suppress(Exception):
                     self.abandon()
 
-        fails = False
         return replace(tracer.trace(run_until_failure, case.name), fails=fails)
 
 

@@ -2,17 +2,22 @@
 
 import contextlib
 import inspect
+import json
+import marshal
 import os
 import re
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-# What another process runs cannot be seen from here.
+from flopwatch.worker.children import sitecustomize
+
 _OTHER_PROCESS = {
     "subprocess.Popen",
     "os.exec",
@@ -46,7 +51,7 @@ class Trace:
 
     `names` are those that its code and the benchmark's mention. An `opaque` case may use anything.
     `timed` are the functions that run in a call, and not just in its setup. The trace of a case
-    that `fails` ends there.
+    that `fails`, with that kind of error, ends there.
     """
 
     functions: frozenset[str] = frozenset()
@@ -55,11 +60,41 @@ class Trace:
     names: frozenset[str] = frozenset()
     opaque: bool = False
     timed: frozenset[str] = frozenset()
-    fails: bool = False
+    fails: str = ""
+    imports: frozenset[str] = frozenset()
+    """The modules that its child processes import, which may be what it times."""
 
 
 _Use = tuple[str, CodeType | None]
 """A file, and the code in it that ran. Code objects of different files may be equal."""
+
+
+class _Children:
+    """The Python processes that cases start, as far as they inherit this one's variables."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._folder = Path(tempfile.mkdtemp())
+        path = str(Path(sitecustomize.__file__).parent), os.environ.get("PYTHONPATH")
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, path))
+        os.environ[sitecustomize.VARIABLE] = json.dumps([str(self._folder), *scope.ours])
+        os.register_at_fork(after_in_child=sitecustomize.follow)
+
+    def _files(self) -> list[Path]:
+        return list(self._folder.glob(f"*.{sys.implementation.cache_tag}"))
+
+    def count(self) -> int:
+        return len(self._files())
+
+    def used(self) -> set[_Use]:
+        used: set[_Use] = set()
+        for path in self._files():
+            with path.open("rb") as file, contextlib.suppress(EOFError):
+                while each := marshal.load(file):
+                    if isinstance(each, CodeType):
+                        used.add((each.co_filename, each))
+                    elif not each.endswith((".py", ".pyc")):
+                        used.add((each, None))
+        return used
 
 
 class Tracer:
@@ -71,7 +106,9 @@ class Tracer:
         self._codes: dict[int, CodeType] = {}
         self._timed: dict[int, CodeType] = {}
         self._opened: set[str] = set()
-        self._spawned = False
+        self._started = 0
+        self._pooled = self._compiled = False
+        self._children = _Children(scope)
         self._known: set[_Use] = set()
         self._lasting: set[_Use] = set()
         sys.addaudithook(self._on_event)
@@ -84,7 +121,7 @@ class Tracer:
         if event == "open" and isinstance(args[0], str | bytes | os.PathLike):
             self._opened.add(os.path.abspath(os.fsdecode(args[0])))  # noqa: PTH100
         elif event in _OTHER_PROCESS:
-            self._spawned = True
+            self._started += 1
 
     @contextlib.contextmanager
     def timed(self) -> Iterator[None]:
@@ -102,11 +139,11 @@ class Tracer:
         finally:
             sys.settrace(None)
             codes = (c for c in list(self._codes.values()) if self._is_ours(c.co_filename))
-            self._spawned |= any(
-                (code.co_name in _POOL_CALLS and _POOLS.search(code.co_filename))
-                or (code.co_name == "step" and code.co_filename.endswith(_DYNAMO))
-                for code in list(self._codes.values())
-            )
+            for code in list(self._codes.values()):
+                self._pooled |= code.co_name in _POOL_CALLS and bool(
+                    _POOLS.search(code.co_filename)
+                )
+                self._compiled |= code.co_name == "step" and code.co_filename.endswith(_DYNAMO)
             data = (n for n in list(self._opened) if not n.endswith((".py", ".pyc")))
             used: set[_Use] = {(code.co_filename, code) for code in codes}
             used |= {(name, None) for name in data if self._is_ours(name)}
@@ -123,7 +160,8 @@ class Tracer:
 
     def trace(self, run: Callable[[], object], case: str) -> Trace:
         """`run` sets a case up and calls it. Its parameters may name what it looks up."""
-        before, self._spawned = set(self._lasting), False
+        before, children = set(self._lasting), self._children.count()
+        self._started, self._pooled, self._compiled = 0, False, False
         start = time.perf_counter()
         used = first = self._watch(run)
         fresh = {use for use in first - self._known if use[0].startswith(self._scope.project)}
@@ -132,7 +170,15 @@ class Tracer:
         self._known |= first | used
         bodies = {(path, code) for path, code in fresh if code and _is_body(code)}
         self._lasting = before | bodies | (first - used)
-        return self._described(used | self._lasting, set(re.findall(r"\w+", case)))
+        names = set(re.findall(r"\w+", case))
+        unseen = self._compiled or not hasattr(CodeType, "co_qualname")
+        if not (self._started or self._pooled):
+            return replace(self._described(used | self._lasting, names), opaque=unseen)
+        # A pool outlives its case, so all that any child has run counts.
+        count, elsewhere = self._children.count(), self._children.used()
+        unseen |= not count or count - children < self._started
+        whole = self._described(used | self._lasting | elsewhere, names)
+        return replace(whole, opaque=unseen, imports=self._described(elsewhere, set()).modules)
 
     def _described(self, used: set[_Use], names: set[str]) -> Trace:
         functions, modules, files, timed = set[str](), set[str](), set[str](), set[str]()
@@ -152,9 +198,8 @@ class Tracer:
                 if ours and not at_import:
                     functions.add(f"{name}:{outer}")
                     timed |= {f"{name}:{outer}"} if id(each) in self._timed else set()
-        opaque = self._spawned or not hasattr(CodeType, "co_qualname")
         sets = frozenset(functions), frozenset(modules), frozenset(files), frozenset(names)
-        return Trace(*sets, opaque, frozenset(timed))
+        return Trace(*sets, timed=frozenset(timed))
 
 
 def _is_body(code: CodeType) -> bool:

@@ -54,7 +54,7 @@ def build(device: wgpu.GPUDevice, code: str, label: str = "") -> wgpu.GPUCompute
 
 @cache
 def pipeline(device: wgpu.GPUDevice, *files: str, **values: str | int) -> wgpu.GPUComputePipeline:
-    return build(device, _expand(kernels.source(*files), values), " + ".join(files))
+    return build(device, _expand(kernels.source(*files), values), files[0])
 
 
 def dispatch(

@@ -34,17 +34,21 @@ def compare_pull(config: Path | None, report: Path, budget: float) -> int:
     redact = redactor()  # while it can still learn the token
     os.environ.pop("GITHUB_TOKEN", None)
     blocks: list[Block]
+    interrupted = False
     try:
         options = Options(budget=budget, on_verdict=announce)
         comparison = compare(config, _merge_base(repo, pull), pull.head.sha, options)
         whole = list(redacted(comparison_blocks(comparison), redact))
         blocks, status = list(shortened(whole)), comparison.status
+        interrupted = comparison.interrupted
     except UserError as error:
         blocks, status = [Heading("Nothing was measured"), *redact(str(error)).splitlines()[:30]], 2
     blocks.append(f"Commit {pull.head.sha[:8]}, on {actions.variable('RUNNER_NAME')}.")
     show(Format.TEXT, blocks, None)
     actions.add_summary(blocks)
     Report.of(pull.number, blocks).write(report)
+    if interrupted:
+        raise KeyboardInterrupt
     return status
 
 

@@ -1,0 +1,1 @@
+"""Goes on the path of a traced case's child processes."""
