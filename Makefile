@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := benchmarks/requirements.txt
 
-.PHONY: track install test test-gpu evaluate-gpu
+.PHONY: track install test lint pytest test-packages test-gpu evaluate-gpu
 
 # Measure new commits and publish the site. asv installs the libraries in its own environment.
 track: .venv/base
@@ -13,14 +13,22 @@ track: .venv/base
 install: .venv/full
 	@sh scripts/system-packages.sh drivers || true
 
-test: .venv/full
-	@sh scripts/system-packages.sh drivers browser || test -z "$$CI"
+# Side by side, since pip, apt and mypy each use only one core.
+test:
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: .venv/full
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	@sh scripts/lint.sh
-	$(BIN)/pytest --numprocesses 2
+
+pytest: .venv/full test-packages
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-packages: | $(BIN)/pip
+	@sh scripts/system-packages.sh drivers browser || test -z "$$CI"
 
 test-gpu: .venv/gpu
 	FLOPWATCH_REQUIRE_GPU=1 $(BIN)/pytest -m gpu

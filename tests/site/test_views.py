@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from support.history import noisy
 
 from flopwatch.analysis.margins import gaps_between
-from flopwatch.core.records import CaseResult, Ceilings, Change, DeviceInfo, Speedup
+from flopwatch.core.records import CaseResult, Ceilings, Change, DeviceInfo, Hotspot, Speedup
 from flopwatch.site.build import publish_project
 
 CHART = "#benchmarks?name=ops.time_add"
@@ -260,3 +260,16 @@ def test_speedups_show_by_size_and_over_time(visit, stored):
     expect(page.locator("main")).to_contain_text("34x")
     page.locator("[data-focus=chart]").press("ArrowLeft")
     expect(page.locator("main")).to_contain_text("33x")
+
+
+def test_an_event_says_where_the_time_has_moved(visit, stored):
+    line = Hotspot("<b>prepare", 1e-6, 42e-6, "pkg/_util.py", 3, True)
+    why = line, Hotspot("aten::clone", 0, 38e-6, calls_before=0, calls_after=1, bytes=10**6)
+    stored.run(0, {"time_a": 100e-6})
+    case = CaseResult("time_a", "ok", value=141e-6, change=Change("slower", 1.41, why=why))
+    stored.run(1, {"time_a": case}, partner=stored.commit(0))
+    page = visit(publish_project(stored.project()).parent.as_uri())
+    assert page.locator(".hotspot").all_inner_texts() == [
+        "+41 µs pkg/_util.py:3 in <b>prepare (in this diff)",
+        "+38 µs aten::clone 0 → 1 calls, +1 MB",
+    ]
