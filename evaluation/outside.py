@@ -7,9 +7,11 @@ import argparse
 import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -69,7 +71,8 @@ class Clone:
     def build(self, head: str) -> None:
         self.compare(head, "-b", "^$")
 
-    def compare(self, head: str, *flags: str) -> Outcome:
+    def compare(self, head: str, *flags: str, limit: float | None = None) -> Outcome:
+        """After `limit` seconds it is interrupted, and gives the report so far."""
         program = shutil.which("flopwatch", path=Path(sys.executable).parent) or "flopwatch"
         command = [program, "compare", "HEAD", head, "--config", str(self._project.config)]
         start, printed = time.perf_counter(), {}
@@ -85,20 +88,23 @@ class Clone:
                 env=released_variables() if self._released else None,
             ) as process,
         ):
+            timer = threading.Timer(limit or 86400, process.send_signal, [signal.SIGINT])
+            timer.start()
             for line in process.stderr or ():
                 if line.startswith("slower"):
                     printed[line.partition(": ")[2].strip()] = time.perf_counter() - start
+            timer.cancel()
         cases = json.loads(report.read_text() or "{}").get("cases", [])
         return Outcome(process.returncode, time.perf_counter() - start, cases, printed)
 
 
-def rows(clone: Clone, changes: list[str], first: bool) -> Iterator[Row]:
+def rows(clone: Clone, changes: list[str], first: bool, limit: float | None) -> Iterator[Row]:
     for change in changes:
         commit, _, pattern = change.partition("=")
         clone.build(head := clone.undone(commit))
         if first:
             clone.forget_traces()
-        outcome = clone.compare(head)
+        outcome = clone.compare(head, limit=limit)
         text = str(outcome)
         if found := outcome.slower(pattern):
             when = min(outcome.verdicts.get(case["name"], outcome.seconds) for case in found)
@@ -107,7 +113,7 @@ def rows(clone: Clone, changes: list[str], first: bool) -> Iterator[Row]:
                 f"; {found[0]['name']} {found[0]['ratio']:.2f}x; first after {when:.0f} s; {why}"
             )
         elif pattern:
-            alone = clone.compare(head, "-b", pattern, "--budget=60s")
+            alone = clone.compare(head, "-b", pattern, "--budget=30s")
             text += f"; not found, and with -b: {alone}"
         yield change, text
 
@@ -117,9 +123,10 @@ def main() -> None:
     parser.add_argument("config", type=Path, help="the clone's asv configuration")
     parser.add_argument("changes", nargs="+", help="COMMIT, or COMMIT=CASES for an optimisation")
     parser.add_argument("--first", action="store_true", help="delete the traces before each")
+    parser.add_argument("--limit", type=float, help="interrupt each after these seconds")
     parser.add_argument("--released", action="store_true", help="run the last release")
     args, flags = parser.parse_known_args()
-    show_rows(rows(Clone(args.config, flags, args.released), args.changes, args.first))
+    show_rows(rows(Clone(args.config, flags, args.released), args.changes, args.first, args.limit))
 
 
 if __name__ == "__main__":
