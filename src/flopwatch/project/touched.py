@@ -21,6 +21,7 @@ from flopwatch.project.traces import (
 from flopwatch.worker.plan import Plan
 
 _UNKNOWN_SECONDS = 1.0
+_FREE = 0.05  # seconds
 _USUAL_LOADING = 8.0  # seconds
 
 
@@ -145,7 +146,9 @@ def _ranked(
     # Every process imports the project. Only what a module takes beyond that counts against it.
     seconds = {c: own[c] + max(0, loading[_module_of(c)] - _USUAL_LOADING) for c in cases}
     seconds |= {c: math.inf for c, kept in held.items() if kept.trace and kept.trace.fails}
-    ranked = sorted(cases, key=lambda case: (-reach_of(case), not case.timed, seconds[case]))
+    # A case that is skipped at once costs nothing to settle.
+    free = {case for case, kept in held.items() if not kept.trace and seconds[case] < _FREE}
+    ranked = sorted(cases, key=lambda c: (c not in free, -reach_of(c), not c.timed, seconds[c]))
     untouched = [case for case in ranked if not reach_of(case)]
     return Touched(
         [case for case in ranked if reach_of(case)],

@@ -5,6 +5,8 @@ import numbers
 import os
 import pickle
 import tempfile
+import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from flopwatch.worker import addresses as layout
 from flopwatch.worker.trial import Pace, tracked_value
 
 _SAMPLE_TIME = 0.0005
+_SLOW_SETUP = 0.05  # seconds
 _REPEAT = 1, 10, 0.1
 
 
@@ -50,13 +53,17 @@ class PlainTrial:
         """The first batch uses this setup. A tracked value has no warm-up, and needs none yet."""
         if self.timed:
             found = self._found
+            start = time.perf_counter()
             self._run_setups()
+            is_slow = time.perf_counter() - start > _SLOW_SETUP
             found._load_vars()  # a setup may have set `number`
             sample_time = _get_first_attr(found._attr_sources, "sample_time", _SAMPLE_TIME)
             once = (found.number, found.repeat, found.warmup_time) == (1, 1, 0)
             pace = Pace(found.number, sample_time, max(0.0, found.warmup_time), warms_up=not once)
             self.pace = pace.repeating(found.repeat, _REPEAT)
             each_call = found._setups and found._setup_isolates_timed_calls
+            if each_call and is_slow and not found.number:
+                self.pace = replace(self.pace, number=1)  # finding that out would take another
             make = found._get_interleaved_timer if each_call else found._get_timer
             self._timer = make(*found._build_params())
             self._fresh = True
