@@ -132,6 +132,7 @@ def main() -> None:
     parser.add_argument("--busy", type=int, default=10, help="of those, with a busy neighbour")
     parser.add_argument("--peer", type=int, default=2, help="runs of each kind for asv continuous")
     parser.add_argument("--builtin", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--budget", help="for the built-in suite, in place of the default")
     parser.add_argument("--released", action="store_true", help="as a further peer")
     args = parser.parse_args()
     scores: dict[tuple[str, str], Score] = defaultdict(Score)
@@ -141,7 +142,7 @@ def main() -> None:
 
     def both(kind: str, space: Workspace, changes: Mapping[str, int], *words: str) -> None:
         for tool, run in tools.items():
-            if run is continuous and kind == "fine":  # it has neither of the options
+            if run is continuous and any(word.startswith("--budget") for word in words):
                 continue
             if run is flopwatch or len(scores[kind, "flopwatch"].seconds) <= args.peer:
                 verdicts, seconds = run(space, *words)
@@ -170,7 +171,8 @@ def main() -> None:
         names, _ = flopwatch(space, base, head, *selection, "--budget=10s")  # makes environments
         size = {"mul": 10, "add": 5, "sub": 0}
         changes = {name: size[name.partition("time_")[2][:3]] for name in names}
-        both("built-in", space, changes, base, head, *selection)
+        budget = [f"--budget={args.budget}"] if args.budget else []
+        both("built-in", space, changes, base, head, *selection, *budget)
 
     header = ["suite", "tool", *(f"{size}% found" for size in SIZES), "runs with a false alarm"]
     header += ["unchanged, inconclusive", "runs with no verdict", "wall time"]
