@@ -88,7 +88,7 @@ class Clone:
                 env=released_variables() if self._released else None,
             ) as process,
         ):
-            timer = threading.Timer(limit or 86400, process.send_signal, [signal.SIGINT])
+            timer = threading.Timer(limit or 86400, process.send_signal, [signal.SIGTERM])
             timer.start()
             for line in process.stderr or ():
                 if line.startswith("slower"):
