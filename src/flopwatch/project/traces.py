@@ -26,7 +26,7 @@ _KEPT_COMMITS = 32
 _AT_ONCE = 2  # nothing is timed, and a pair would hold as much memory
 _LOOK_AHEAD = 300  # cases
 _SLOW = 2.0  # seconds; the other cases of such a class wait for those of quicker ones
-_LEAST_FOR_THE_REST = 1 / 10  # of the time for tracing
+_LEAST_FOR_THE_REST, _TOPPING_UP = 1 / 10, 1 / 40  # of the time for tracing
 _PATIENCE, _LEAST_PATIENCE = 1 / 5, 10.0  # of that time, and in seconds, for one case
 
 
@@ -114,7 +114,7 @@ def take_traces(
     groups, late = groups_of([*firsts, *rest]), set(rest)
     room, lock = threading.Semaphore(_AT_ONCE), threading.Lock()
     busy, slow, failing = set[object](), set[object](), set[object]()
-    patience = patience_of(seconds)
+    patience, least = patience_of(seconds), _LEAST_FOR_THE_REST if firsts else _TOPPING_UP
     over = threading.Event()
 
     def pick(queue: list[Case]) -> Case | None:
@@ -150,7 +150,7 @@ def take_traces(
         with contextlib.suppress(OutOfTime), own_worker(side, group, clock) as worker:
             while not over.is_set() and (case := pick(queue)):
                 if case in late:
-                    more = max(clock.now() - start, _LEAST_FOR_THE_REST * seconds)
+                    more = max(clock.now() - start, least * seconds)
                     clock.deadline = min(clock.deadline, clock.now() + more)
                 with room:
                     progress.update(next(done), case.name)
