@@ -140,7 +140,7 @@ def test_a_forks_pull_request_gets_one_comment_and_our_runner_only_when_allowed(
     title = fill(load(".github/workflows/flopwatch-compare.yml")["run-name"], {"inputs": inputs})
     finish(event="workflow_dispatch", head_sha=base, display_title=title)
     (comment,) = github.comments
-    assert "Pass: 1 same" in comment["body"] and "on gpu" in comment["body"]
+    assert "Pass: 1 untouched" in comment["body"] and "on gpu" in comment["body"]
 
 
 @pytest.mark.parametrize(

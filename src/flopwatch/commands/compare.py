@@ -17,6 +17,7 @@ from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import GitError, git
 from flopwatch.core.settings import Project
+from flopwatch.core.units import counted
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.loop import Loop, Pairing
 from flopwatch.measure.page_cache import share_libraries
@@ -240,6 +241,9 @@ class _Comparing:
                     write_profiles(folder, case, self._commits, explanation.profiles)
                 except OSError as error:  # the verdicts still stand
                     notice(f"Cannot write a profile into {folder}: {error.strerror}")
+        if folder:
+            count = sum(bool(each.profiles) for each in into.values())
+            notice(f"Profiled {counted(count, 'case')} for speedscope, into {folder}")
 
 
 def _with_why(
@@ -247,8 +251,10 @@ def _with_why(
 ) -> CaseVerdict:
     if found := explained.get(verdict.case):
         return replace(verdict, why=found.why, why_note=found.note)
-    if not verdict.has_changed or interrupted:
+    if not verdict.has_changed:
         return verdict
+    if interrupted:
+        return replace(verdict, why_note="the comparison was interrupted")
     if not verdict.case.timed:
         return replace(verdict, why_note="only a time can be profiled")
     return replace(verdict, why_note=f"only {MOST_CASES} cases are profiled, as far as time allows")

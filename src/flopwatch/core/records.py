@@ -126,7 +126,8 @@ class Hotspot:
     """A place whose seconds per call have moved: a function, or an operator or a kernel.
 
     Only a function has a file. The calls are given if they differ, and `bytes` is the change in
-    what an operator allocates.
+    what an operator allocates. `line` is that of the slower side. One that `is_part` lies
+    within those before it.
     """
 
     function: str
@@ -138,6 +139,7 @@ class Hotspot:
     calls_before: int | None = None
     calls_after: int | None = None
     bytes: int | None = None
+    is_part: bool = False
 
     def reversed(self) -> "Hotspot":
         return replace(

@@ -141,10 +141,11 @@ def _namer(installation: Installation, changes: Changes) -> Callable[[Slice], Sl
         if path.startswith(scope.suite):
             return str(Path(path).relative_to(Path(scope.suite).parent)), Owner.SUITE
         owner = Owner.PROJECT if path.startswith(scope.project) else Owner.LIBRARY
-        for top in ("/site-packages/", f"{installation.checkout}/"):
-            if top in path:
-                return path.rpartition(top)[2], owner
-        return Path(path).name, owner
+        checkout, name = installation.checkout, path.rpartition("/site-packages/")[2]
+        if path.startswith(f"{checkout}/") or name == path:
+            return name.removeprefix(f"{checkout}/") if owner else Path(path).name, owner
+        # The reader knows it by its place in the repository.
+        return f"src/{name}" if owner and (checkout / "src" / name).exists() else name, owner
 
     @functools.cache
     def named(frame: Frame) -> Frame:

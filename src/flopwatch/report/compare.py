@@ -56,8 +56,9 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if comparison.identical:
         yield "Nothing that a benchmark can run differs, so nothing was measured."
     elif untouched := len(by_verdict["untouched"]):
-        cases = units.counted(untouched, "case")
-        yield f"The change does not touch {cases}, of which {comparison.screened:,} had a screen."
+        screened = f"A short screen of {comparison.screened:,} of them found no change."
+        rest = screened if comparison.screened else "None was screened."
+        yield f"The change does not touch {units.counted(untouched, 'case')}. {rest}"
     if doubtful and not comparison.interrupted:
         yield _advice(comparison, len(doubtful))
     if comparison.left_out:

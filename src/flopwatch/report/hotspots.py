@@ -12,12 +12,13 @@ _KEYS = "function", "file", "line", "before", "after", "in_diff"
 def cells_of(spot: Hotspot) -> tuple[str, str]:
     """Return the change in the time per call, and its place."""
     place = f"{spot.file}:{spot.line} in {spot.function}" if spot.file else spot.function
-    place += " (in this diff)" * spot.in_diff
+    gain = spot.after - spot.before
+    notes = ["in this diff"] * spot.in_diff + ["the base's line"] * bool(spot.file and gain < 0)
+    place = "of which " * spot.is_part + place + (f" ({'; '.join(notes)})" if notes else "")
     if spot.calls_before is not None:
         place += f"{',' * bool(spot.file)} {spot.calls_before:,} → {spot.calls_after:,} calls"
     if spot.bytes:
         place += f", {_signed(units.metric(abs(spot.bytes), 'B'), spot.bytes)}"
-    gain = spot.after - spot.before
     return _signed(units.seconds(abs(gain)), gain), place
 
 

@@ -12,7 +12,7 @@ from flopwatch.core.files import write_atomically
 from flopwatch.stats.profiles import Frame, Profile, Stack
 
 _SCHEMA = "https://www.speedscope.app/file-format-schema.json"
-_WAITING = (Frame("", "(waiting for the device, or outside the benchmark)", 0),)
+_WAITING = (Frame("", "(between calls, or waiting for a device)", 0),)
 _LONGEST_STEM = 120
 
 
@@ -45,5 +45,8 @@ def _content(name: str, profile: Profile) -> dict[str, object]:
         "samples": [[numbers[frame] for frame in stack] for stack in stacks_in_order],
         "weights": [weights[stack] for stack in stacks_in_order],
     }
-    listed = [{"name": f"{f.function}:{f.line}", "file": f.file, "line": f.line} for f in frames]
+    listed = [
+        {"name": f.function + f":{f.line}" * bool(f.line), "file": f.file, "line": f.line}
+        for f in frames
+    ]
     return {"$schema": _SCHEMA, "name": name, "shared": {"frames": listed}, "profiles": [sampled]}

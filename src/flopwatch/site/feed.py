@@ -33,7 +33,7 @@ def atom_feed(findings: Findings) -> bytes:
         describe(entry, event.id, words.headline(event), event.time, event_link(history, event))
         where = f"On {', '.join(event.changes)}, in {words.range_of(event)}: {event.after.subject}"
         verdict = f"State: {event.state}. Cause: {words.cause_of(event)}."
-        why = (f"{' at '.join(cells_of(spot))}." for spot in event.why)
+        why = (f"{' '.join(cells_of(spot))}." for spot in event.why)
         sentences = f"{where.rstrip(': .')}.", verdict, *words.explanation(event), *why
         _add(entry, "summary", " ".join(sentences))
     return bytes(ElementTree.tostring(feed, encoding="utf-8", xml_declaration=True))

@@ -69,7 +69,7 @@ class _Share:
 
     seconds: tuple[list[float], list[float]]
     lines: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    frames: dict[str, Frame] = field(default_factory=dict)
+    frames: tuple[dict[str, Frame], dict[str, Frame]] = field(default_factory=lambda: ({}, {}))
 
     @property
     def gains(self) -> list[float]:
@@ -86,7 +86,9 @@ class _Share:
         return abs(self.gain) * math.sqrt(len(gains)) > _SURE * statistics.stdev(gains)
 
     def frame(self, sign: float) -> Frame:
-        return self.frames[max(self.lines, key=lambda text: sign * self.lines[text])]
+        """Return the line that has moved most, as the slower side has it."""
+        frames = self.frames[sign > 0] or self.frames[sign < 0]
+        return frames[max(frames, key=lambda text: sign * self.lines[text])]
 
     def absorb(self, other: "_Share") -> None:
         for own, theirs in zip(self.seconds, other.seconds, strict=True):
@@ -155,6 +157,7 @@ def hotspots(base: Profile, head: Profile, before: float, after: float) -> list[
             parts.append(replace(part, bytes=round(new.bytes - old.bytes) or None))
     if parts and all(share.frame(sign).owner == Owner.SUITE for share in found.values()):
         spots = []  # the benchmark's own line only launches them
+    parts = [replace(part, is_part=bool(spots)) for part in parts]
     spots = spots[: _SHOWN - bool(parts)] + sorted(parts, key=_size, reverse=True)
     return sorted(spots[:_SHOWN], key=_size, reverse=True)
 
@@ -194,7 +197,7 @@ def _by_function(
                 share = shares[frame[:2]]
                 share.seconds[index][turn] += seconds
                 share.lines[frame.text] += seconds if index else -seconds
-                share.frames[frame.text] = frame
+                share.frames[index][frame.text] = frame
     return shares
 
 

@@ -206,6 +206,8 @@ class Judge:
             math.exp(bound) if abs(bound) < 100 and (min(before, after) > 0 or not bound) else None
             for bound in (found.centre, found.low, found.high)
         )
+        if ratio and not evidence.base_samples:  # the machine's drift is in each side's median
+            after = before * ratio
         return CaseVerdict(
             case,
             verdict,
