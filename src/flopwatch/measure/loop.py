@@ -16,7 +16,7 @@ from flopwatch.measure.page_cache import move_in_memory
 from flopwatch.measure.retries import settle
 from flopwatch.measure.schedule import Schedule, Screen
 from flopwatch.measure.side import Clock, OutOfTime, Side, SideWorker, groups_of
-from flopwatch.measure.turns import Effort, Turns, take_apart, take_turns
+from flopwatch.measure.turns import PAIR_SECONDS, Effort, Turns, take_apart, take_turns
 from flopwatch.stats.cost import mean_cost, summed_up
 from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.paired import LOOKS, leaning, needs_excess
@@ -104,6 +104,9 @@ class Loop:
             self._effort = Effort(
                 _PRECISION * pairing.judge.threshold, share, rewarm=pairing.base.takes_baselines
             )
+            if not samples:  # a short budget is better spent on more pairs
+                usual = min(PAIR_SECONDS, max(PAIR_SECONDS / 2, 2 * share))
+                self._effort = replace(self._effort, usual=usual)
         self._first_tries = self._most_first_tries = 0.0
         self._show: Callable[[Evidence], None] = lambda _: None
 

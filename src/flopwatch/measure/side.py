@@ -147,8 +147,8 @@ class SideWorker:
         self._own_number, shared = (number, 0) if own else (0, number)
         return shared, batches
 
-    def sample(self, number: int, *, rewarm: bool = False) -> Any:
-        return self.ask("sample", self._own_number or number, rewarm)
+    def sample(self, number: int, count: int = 1, *, rewarm: bool = False) -> Any:
+        return self.ask("sample", self._own_number or number, count, rewarm)
 
     def ask(self, request: str, *args: object) -> Any:
         """Make a request, unless the case has its outcome. A skip or a failure becomes that."""

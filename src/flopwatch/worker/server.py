@@ -89,12 +89,12 @@ class Server:
             compilers.keep_compiled_code()
         return trial
 
-    def sample(self, number: int, rewarm: bool = False) -> Batch:
+    def sample(self, number: int, count: int, rewarm: bool) -> list[Batch]:
         """With `rewarm`, an untimed batch first brings back what the other side has displaced."""
         assert self._trial
         if rewarm:
             self._trial.batch(number)
-        return take_batch(self._trial, number)
+        return [take_batch(self._trial, number) for _ in range(count)]
 
     def end(self, thorough: bool) -> tuple[CaseResult, object]:
         assert self._trial
