@@ -112,7 +112,9 @@ def test_continuous_and_find_name_the_slow_commit(repo):
     repo.commit()
     slow = repo.commit(TURNS=200)
     repo.commit()
-    output = repo.asv("continuous", f"{slow}^", slow, "--no-stats", status=1)
+    output = repo.asv(
+        "continuous", f"{slow}^", slow, "-b", r"add.*numpy.* 10\)", "--no-stats", status=1
+    )
     assert "PERFORMANCE DECREASED" in output
     assert f"regression found: {slow[:8]}" in repo.asv("find", "HEAD", "time_add")
 

@@ -70,9 +70,9 @@ def test_with_no_source_the_step_says_what_to_write(tmp_path):
     assert done.returncode and f"Add a line to {SOURCE}" in done.stdout
 
 
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_bench_and_a_builtin_repository_work(kind, clone, wheel, tmp_path):
-    done = install(wheel if kind == "wheel" else f"git+{clone.as_uri()}", tmp_path)
+def test_bench_and_a_builtin_repository_work(clone, tmp_path):
+    """pip makes a wheel of the repository, and installs that."""
+    done = install(f"git+{clone.as_uri()}", tmp_path)
     assert done.returncode == 0, done.stdout
     lab = Repo(tmp_path / "lab")
     lab.path.mkdir()
@@ -93,8 +93,8 @@ def test_bench_and_a_builtin_repository_work(kind, clone, wheel, tmp_path):
     lab.write("benchmarks/requirements.txt", re.search("numpy==.*\n", pins)[0])
     lab.git("add", "-A")
     lab.git("commit", "-q", "-m", "Track")
-    if kind == "git":  # the kernel that runs is the repository's, not the installation's
-        next(tmp_path.glob("flopwatch/lib/*/site-packages/flopwatch_ops/numpy.py")).unlink()
+    # The kernel that runs is the repository's, not the installation's.
+    next(tmp_path.glob("flopwatch/lib/*/site-packages/flopwatch_ops/numpy.py")).unlink()
     assert "1 measured, 0 skipped, 0 failed" in flopwatch("track", "-b", CASE)
     assert lab.measured() and (lab.path / ".asv/html/index.html").exists()
     assert lab.git("status", "--porcelain") == ""

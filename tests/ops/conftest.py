@@ -23,6 +23,7 @@ def subject(request):
     name, _, hardware = request.param.partition(" as ")
     subject = Subject(require_device(name))
     with pytest.MonkeyPatch.context() as patch:
+        subject.is_imitated = bool(hardware)
         if hardware:
             if not subject.device.info.software:
                 pytest.skip(f"{name} is not a software driver")

@@ -17,12 +17,18 @@ def assert_product(found, a, b):
     assert_close(found, a @ b, abs(a @ b) + 16 * share * (abs(a) @ abs(b)), 2)
 
 
+def skip_slow_compilation(subject, is_spare):
+    if is_spare and subject.is_imitated and subject.device.library == "opencl":
+        pytest.skip("PoCL takes long to compile other hardware's tiles, and other dtypes show them")
+
+
 @EXAMPLES
 @given(m=SIDES, n=SIDES, k=SIDES)
 @example(m=601, n=463, k=21)
 @example(m=601, n=468, k=36)
 @example(m=2, n=3, k=2051)
 def test_matmul(subject, dtype, m, n, k):
+    skip_slow_compilation(subject, dtype == "float16")
     a, b = normal((m, n, k), dtype, (m, k), (k, n))
     assert_product(subject.run(subject.ops.matmul, (a, b), (m, n)), a, b)
 
@@ -33,6 +39,7 @@ def test_matmul(subject, dtype, m, n, k):
 @example(m=520, k=3)
 @example(m=523, k=36)
 def test_gram(subject, dtype, m, k):
+    skip_slow_compilation(subject, dtype != "float32")
     (a,) = normal((m, k), dtype, (m, k))
     assert_product(subject.run(subject.ops.gram, (a,), (m, m)), a, a.T)
 

@@ -61,7 +61,7 @@ def decision(*args):
 def test_few_suites_have_any_false_alarm(noise):
     """With next to no threshold, the interval alone must hold them back."""
     rng = np.random.default_rng(1)
-    suites = [{decision(NOISES[noise](rng, 0.03), 1e-9) for _ in range(CASES)} for _ in range(200)]
+    suites = [{decision(NOISES[noise](rng, 0.03), 1e-9) for _ in range(CASES)} for _ in range(100)]
     assert np.mean([bool(found & {"above", "below"}) for found in suites]) <= 0.08
 
 

@@ -1,5 +1,6 @@
 """A sequential test on paired log-ratios, one from each pair of processes."""
 
+import functools
 import math
 import statistics
 from collections.abc import Sequence
@@ -57,14 +58,19 @@ class Estimate:
     freedom: float
 
     def interval(self, level: float) -> Interval:
-        from scipy.special import stdtrit  # slow to import, and a case on one side needs none
-
-        half = float(stdtrit(self.freedom, 1 - level / 2)) * self.error
+        half = _student(self.freedom, level) * self.error
         return Interval(self.centre, self.centre - half, self.centre + half)
 
     def grown(self, growth: float) -> "Estimate":
         """What `growth` times as many pairs would find, if the estimate and the spread stayed."""
         return Estimate(self.centre, self.error / math.sqrt(growth), self.freedom * growth)
+
+
+@functools.lru_cache(maxsize=4096)  # most cases have the same numbers of pairs
+def _student(freedom: float, level: float) -> float:
+    from scipy.special import stdtrit  # slow to import, and a case on one side needs none
+
+    return float(stdtrit(freedom, 1 - level / 2))
 
 
 @dataclass(frozen=True)
