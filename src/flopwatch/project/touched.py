@@ -57,9 +57,9 @@ def touched_cases(
     try:
         if changes:
             _trace(changes, traced, plan, cases, known, held, store, seconds)
-        found = _ranked(changes, cases, known | held, held, store)
+        found = _ranked(changes, cases, known | held, held, store, commits[0])
         for case in found.untouched:
-            if case in held:
+            if case in held and (held[case].trace or not changes):
                 held[case].extend(commits)
     finally:
         store.save()
@@ -120,6 +120,7 @@ def _ranked(
     known: Mapping[Case, Kept],
     held: Mapping[Case, Kept],
     store: TraceStore,
+    base: str,
 ) -> Touched:
     """A case that time has left untraced goes with its family. In doubt, it is touched."""
     if not changes:
@@ -132,7 +133,11 @@ def _ranked(
 
     near = {class_of(case) for case, reach in seen.items() if reach > Reach.MAYBE}
 
+    skipped = {case for case, kept in held.items() if kept.skipped and base in kept.commits}
+
     def reach_of(case: Case) -> Reach:
+        if case in skipped and seconds[case] >= _FREE:
+            return Reach.NONE  # the base has no time for it, and to see so again would be dear
         if case in held and not held[case].cut_short:
             return seen.get(case, Reach.MAYBE)
         doubt = Reach.SETUP if class_of(case) in near else Reach.MAYBE

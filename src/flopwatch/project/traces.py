@@ -24,6 +24,7 @@ from flopwatch.worker.tracer import Scope, Trace
 
 _KEPT_COMMITS = 32
 _AT_ONCE = 2  # nothing is timed, and a pair would hold as much memory
+_DRAG = 3  # tracing makes Python up to that many times slower
 _LOOK_AHEAD = 300  # cases
 _SLOW = 2.0  # seconds; the other cases of such a class wait for those of quicker ones
 _LEAST_FOR_THE_REST, _TOPPING_UP = 1 / 10, 1 / 40  # of the time for tracing
@@ -42,6 +43,7 @@ class Kept:
     seconds: float = 0.0
     loading: float = 0.0
     cut_short: bool = False
+    skipped: bool = False
     commits: list[str] = field(default_factory=list)
 
     def extend(self, commits: Iterable[str]) -> None:
@@ -131,10 +133,12 @@ def take_traces(
         asked = time.monotonic()
         worker.trace_import(case, scope)
         begun = time.monotonic()
-        taken = worker.first_request("trace", case, scope, sides=2)
+        allowed = replace(case, timeout=_DRAG * case.timeout)
+        taken = worker.first_request("trace", allowed, scope, sides=2)
         took = time.monotonic() - begun
-        cut_short = worker.timed_out and patience < side.plan.timeout(case)
-        return Kept(taken and _interned(taken), took, begun - asked, cut_short)
+        cut_short = worker.timed_out and patience < _DRAG * side.plan.timeout(case)
+        skipped = not (taken or worker.failed)
+        return Kept(taken and _interned(taken), took, begun - asked, cut_short, skipped)
 
     def sure_trace(worker: SideWorker, case: Case) -> Kept:
         """What ran before may be to blame, so a class's first failure gets a new process."""
