@@ -59,8 +59,9 @@ def touched_cases(
             _trace(changes, traced, plan, cases, known, held, store, seconds)
         found = _ranked(changes, cases, known | held, held, store, commits[0])
         for case in found.untouched:
-            if case in held and (held[case].trace or not changes):
-                held[case].extend(commits)
+            # A case that does not run may do so another day, so each new code tries it again.
+            if (kept := held.get(case)) and (not changes or (kept.trace and not kept.trace.fails)):
+                kept.extend(commits)
     finally:
         store.save()
     return found
