@@ -253,6 +253,11 @@ class Lazy(Product):
         if (self.out[at] != self.right[at]).any():
             self.run()
 
+    def time_bad_cached_copy(self, *case):
+        if not hasattr(self, "kept"):
+            self.kept = self.x * self.y
+        self.out[:] = self.kept
+
 
 class Tracked(Product):
     track_bad = error_tracker(Product.params, size=100)
@@ -369,6 +374,7 @@ def test_skipped_work_and_changed_inputs_fail(bench):
     cases = bench(WORK)
     assert misjudged(cases) == {}
     assert all("changed one of its inputs" in r for r in reasons(cases, "Inputs.time_bad"))
+    assert all("it is cached" in r for r in reasons(cases, "Lazy.time_bad_cached_copy"))
 
 
 def test_an_opencl_queue_counts_only_if_it_is_waited_for(bench):

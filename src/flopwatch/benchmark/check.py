@@ -1,13 +1,21 @@
 """What the checks of outputs and of returned values have in common."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from typing import Any
+
+import numpy as np
 
 from flopwatch.arrays import HostArray
 from flopwatch.benchmark.agreement import Standard
 from flopwatch.benchmark.expectation import Expectation
+from flopwatch.benchmark.operands import fingerprint
 from flopwatch.benchmark.operation import Operation
 from flopwatch.benchmark.reference import Accuracy, Verified
+from flopwatch.benchmark.values import Value
+from flopwatch.core.errors import WrongResult
+
+CACHED = "wrong result: it is cached: {}; clear the cache in the timed call"
 
 
 class Check(ABC):
@@ -38,3 +46,26 @@ class Check(ABC):
     @abstractmethod
     def verify(self, seconds: float) -> tuple[Accuracy | None, HostArray | None]:
         """Return the worst error, unless the case is unchecked, and the result's last part."""
+
+    def _result(self) -> list[Value]:
+        return self._operation.result()
+
+    def _ignores_inputs(self, result: list[Value]) -> bool:
+        """Say whether the result stays the same, bit for bit, when all that it may read changes."""
+        with (
+            contextlib.suppress(Exception),  # one that refuses the values has looked at them
+            np.errstate(all="ignore"),
+            self._operation.varied(result) as whole,
+        ):
+            return whole and are_equal(self._result(), result)
+        return False
+
+    def _require_same_right(self, result: list[Value]) -> None:
+        """A result that ignores its inputs is honest only if the right one does too."""
+        others = self._expectation.varied_rights(self._operation, result)
+        if others and not self._standard.agree(result, others):
+            raise WrongResult(CACHED.format("it stays the same when the inputs change"))
+
+
+def are_equal(one: list[Value], other: list[Value]) -> bool:
+    return [fingerprint(each.host) for each in one] == [fingerprint(each.host) for each in other]

@@ -1,7 +1,8 @@
 """The arrays of a case, as the result check reads and overwrites them."""
 
+import contextlib
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ CHANGED_INPUT = (
     "for work in place, define reset() to restore them"
 )
 _MARK = 192  # every float can hold it exactly, down to fp8
+_NUDGED = 64
 
 
 class Output:
@@ -90,6 +92,19 @@ class Input:
         """Return a copy of what the operation sees."""
         return (self.host if self._array is None else self._read()).copy()
 
+    @contextlib.contextmanager
+    def nudged(self) -> Iterator[None]:
+        """Halve some entries for a while, which is far cheaper than to vary them all."""
+        at = slice(None, None, max(1, self.host.size // _NUDGED))
+        saved = self.host.flat[at]
+        try:
+            self.host.flat[at] = saved / 2
+            self._write(self.host)
+            yield
+        finally:
+            self.host.flat[at] = saved
+            self._write(self.host)
+
     def wipe(self) -> None:
         """Overwrite a changed array, which does scratch no harm.
 
@@ -99,8 +114,11 @@ class Input:
         blank = self.host if self._host_changed else self._read().copy()
         used = True if self._constant is None else blank != self._constant
         np.copyto(blank, np.nan if blank.dtype.kind in "fc" else 0, "unsafe", where=used)
+        self._write(blank)
+
+    def _write(self, values: HostArray) -> None:
         if self._array is not None:
-            self._device.write(self._array, blank)
+            self._device.write(self._array, values)
         self._device.wait()
 
 

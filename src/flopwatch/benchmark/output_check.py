@@ -1,5 +1,6 @@
 """The result check of a call that fills the outputs that its setup has allocated."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -28,6 +29,8 @@ class OutputCheck(Check):
 
     def start(self) -> None:
         self.outputs = self._operation.operands.outputs
+        if not self.verified:
+            _ = self._operation.held  # before a call can add its cache
         if self.outputs[1:]:
             self.arm()
 
@@ -61,10 +64,27 @@ class OutputCheck(Check):
             pairs = zip(references, self.outputs, strict=True)
             positions = [covered(each, output.size) for each, output in pairs]
             probe(self._device, self._operation.call, seconds, self.outputs, positions)
+            last = last.copy()
+            if not (changed or self._follows_an_input(prints[1])):
+                self._require_no_cache()
         if changed:
             self._require_scratch(changed, expected)
         self.verified = prints, accuracy if checked else None
         return self.verified[1], last
+
+    def _follows_an_input(self, prints: list[tuple[int, bytes]]) -> bool:
+        floats = (e for e in self._inputs if e.host.dtype.kind in "fc" and e.host.flags.writeable)
+        if not (first := next(floats, None)):
+            return False
+        with contextlib.suppress(Exception), np.errstate(all="ignore"), first.nudged():
+            self._operation.call()
+            self._device.wait()
+            return [fingerprint(output.read()) for output in self.outputs] != prints
+        return True
+
+    def _require_no_cache(self) -> None:
+        if self._ignores_inputs(result := self._result()):
+            self._require_same_right(result)
 
     def _source(self) -> tuple[Callable[[], list[list[Reference]]], bool]:
         """An unchecked case must at least write its whole output, and write it again."""

@@ -7,14 +7,13 @@ import numpy as np
 
 from flopwatch.arrays import HostArray
 from flopwatch.benchmark.agreement import from_baseline
-from flopwatch.benchmark.check import Check
+from flopwatch.benchmark.check import CACHED, Check, are_equal
 from flopwatch.benchmark.operands import CHANGED_INPUT, fingerprint, unlike
 from flopwatch.benchmark.probes import affordable_calls
 from flopwatch.benchmark.reference import Accuracy
 from flopwatch.benchmark.values import Value, overwrite, spoiler, to_host
 from flopwatch.core.errors import Mistake, WrongResult
 
-_CACHED = "wrong result: it is cached: {}; clear the cache in the timed call"
 _MOST_PARTS = 16
 
 
@@ -66,7 +65,7 @@ class ReturnCheck(Check):
         if (rights := self._expectation.rights(operation)) is not None:
             try:
                 accuracy = self._standard.compare(result, rights)
-                for other in (each for each in further if not _equal(each, result)):
+                for other in (each for each in further if not are_equal(each, result)):
                     self._standard.compare(other, rights)
             except WrongResult as error:
                 if operation.reset or self._standard.agree(again, from_baseline(result)):
@@ -75,9 +74,8 @@ class ReturnCheck(Check):
                     f"{error}; the next call gave another result: if the calls build on each "
                     "other, define reset()"
                 ) from None
-        others = deaf and self._expectation.varied_rights(operation, result)
-        if others and not self._standard.agree(result, others):
-            raise WrongResult(_CACHED.format("it stays the same when the inputs change"))
+        if deaf:
+            self._require_same_right(result)
         self.verified = prints, accuracy
         return accuracy, result[-1].host
 
@@ -120,7 +118,7 @@ class ReturnCheck(Check):
             if marked and self._held_prints() == before:
                 again = self._result()
                 if any(fingerprint(v.host) == marked[v.path][1] for v in again if v.path in marked):
-                    raise WrongResult(_CACHED.format("the call returns an earlier call's array"))
+                    raise WrongResult(CACHED.format("the call returns an earlier call's array"))
                 return again
         finally:
             for path, (array, _) in marked.items():
@@ -133,17 +131,3 @@ class ReturnCheck(Check):
             with contextlib.suppress(Exception):  # it only looks like an array
                 prints.append(fingerprint(to_host(array, self._device)))
         return prints
-
-    def _ignores_inputs(self, result: list[Value]) -> bool:
-        """Say whether the result stays the same, bit for bit, when all that it may read changes."""
-        with (
-            contextlib.suppress(Exception),  # one that refuses the values has looked at them
-            np.errstate(all="ignore"),
-            self._operation.varied(result) as whole,
-        ):
-            return whole and _equal(self._result(), result)
-        return False
-
-
-def _equal(one: list[Value], other: list[Value]) -> bool:
-    return [fingerprint(each.host) for each in one] == [fingerprint(each.host) for each in other]
