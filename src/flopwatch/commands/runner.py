@@ -40,7 +40,7 @@ from flopwatch.store.recorder import Recorder
 from flopwatch.worker.plan import QUICK, Plan
 
 _PARTNER_TRIES = 3
-_OVERTIME = 3  # times the extra time
+_OVERTIME = 6  # times the extra time
 
 
 @dataclass(frozen=True)
