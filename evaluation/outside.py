@@ -11,7 +11,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -71,8 +70,8 @@ class Clone:
     def build(self, head: str) -> None:
         self.compare(head, "-b", "^$")
 
-    def compare(self, head: str, *flags: str, limit: float | None = None) -> Outcome:
-        """After `limit` seconds it is interrupted, and gives the report so far."""
+    def compare(self, head: str, *flags: str, until: str = "") -> Outcome:
+        """Once a case that matches `until` is slower, it is interrupted and gives its report."""
         program = shutil.which("flopwatch", path=Path(sys.executable).parent) or "flopwatch"
         command = [program, "compare", "HEAD", head, "--config", str(self._project.config)]
         start, printed = time.perf_counter(), {}
@@ -88,23 +87,23 @@ class Clone:
                 env=released_variables() if self._released else None,
             ) as process,
         ):
-            timer = threading.Timer(limit or 86400, process.send_signal, [signal.SIGTERM])
-            timer.start()
             for line in process.stderr or ():
                 if line.startswith("slower"):
-                    printed[line.partition(": ")[2].strip()] = time.perf_counter() - start
-            timer.cancel()
+                    printed[name := line.partition(": ")[2].strip()] = time.perf_counter() - start
+                    if until and re.search(until, name):
+                        process.send_signal(signal.SIGTERM)
+                        until = ""
         cases = json.loads(report.read_text() or "{}").get("cases", [])
         return Outcome(process.returncode, time.perf_counter() - start, cases, printed)
 
 
-def rows(clone: Clone, changes: list[str], first: bool, limit: float | None) -> Iterator[Row]:
+def rows(clone: Clone, changes: list[str], first: bool, stop: bool) -> Iterator[Row]:
     for change in changes:
         commit, _, pattern = change.partition("=")
         clone.build(head := clone.undone(commit))
         if first:
             clone.forget_traces()
-        outcome = clone.compare(head, limit=limit)
+        outcome = clone.compare(head, until=pattern if stop else "")
         text = str(outcome)
         if found := outcome.slower(pattern):
             when = min(outcome.verdicts.get(case["name"], outcome.seconds) for case in found)
@@ -113,8 +112,8 @@ def rows(clone: Clone, changes: list[str], first: bool, limit: float | None) -> 
                 f"; {found[0]['name']} {found[0]['ratio']:.2f}x; first after {when:.0f} s; {why}"
             )
         elif pattern:
-            alone = clone.compare(head, "-b", pattern, "--budget=30s")
-            text += f"; not found, and with -b: {alone}"
+            ratios = [c["ratio"] or 0 for c in outcome.cases if re.search(pattern, c["name"])]
+            text += f"; not found, and the largest estimate is {max(ratios, default=0):.2f}x"
         yield change, text
 
 
@@ -123,10 +122,10 @@ def main() -> None:
     parser.add_argument("config", type=Path, help="the clone's asv configuration")
     parser.add_argument("changes", nargs="+", help="COMMIT, or COMMIT=CASES for an optimisation")
     parser.add_argument("--first", action="store_true", help="delete the traces before each")
-    parser.add_argument("--limit", type=float, help="interrupt each after these seconds")
+    parser.add_argument("--stop", action="store_true", help="end each at its first right verdict")
     parser.add_argument("--released", action="store_true", help="run the last release")
     args, flags = parser.parse_known_args()
-    show_rows(rows(Clone(args.config, flags, args.released), args.changes, args.first, args.limit))
+    show_rows(rows(Clone(args.config, flags, args.released), args.changes, args.first, args.stop))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,16 @@
 """Which cases a change touches, with real traces of a small package."""
 
+import os
 import pickle
+import shutil
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
+import flopwatch
 from flopwatch.project.changes import Changes
 
 FILES = {
@@ -92,13 +96,19 @@ def install(folder, files):
             path.write_text(textwrap.dedent(text))
 
 
-@pytest.fixture(scope="module")
-def traced(tmp_path_factory):
+@pytest.fixture(scope="module", params=["python3.11", "python3.12"])  # they are traced differently
+def traced(request, tmp_path_factory):
+    python, env = (
+        request.param,
+        {**os.environ, "PYTHONPATH": str(Path(flopwatch.__path__[0], ".."))},
+    )
+    if not shutil.which(python) or subprocess.call([python, "-V"]):
+        python = sys.executable
     old = tmp_path_factory.mktemp("old")
     install(old, FILES)
     (old / "suite").mkdir()
     (old / "suite/cases.py").write_text(textwrap.dedent(SUITE))
-    return old, pickle.loads(subprocess.check_output([sys.executable, "-c", TRACING, old]))
+    return old, pickle.loads(subprocess.check_output([python, "-c", TRACING, old], env=env))
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,13 @@ from flopwatch.core.case import Case
 from flopwatch.project.changes import Changes, Reach
 from flopwatch.project.installation import Installation
 from flopwatch.project.traces import (
+    USUAL_LOADING,
     Kept,
     TraceStore,
     class_of,
     family_of,
     in_tracing_order,
+    module_of,
     patience_of,
     take_traces,
 )
@@ -22,7 +24,6 @@ from flopwatch.worker.plan import Plan
 
 _UNKNOWN_SECONDS = 1.0
 _FREE = 0.05  # seconds
-_USUAL_LOADING = 8.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -147,10 +148,9 @@ def _ranked(
 
     loading: dict[str, float] = defaultdict(float)
     for case, kept in known.items():
-        loading[_module_of(case)] = max(loading[_module_of(case)], kept.loading)
+        loading[module_of(case)] = max(loading[module_of(case)], kept.loading)
     own = {case: known[case].seconds if case in known else _UNKNOWN_SECONDS for case in cases}
-    # Every process imports the project. Only what a module takes beyond that counts against it.
-    seconds = {c: own[c] + max(0, loading[_module_of(c)] - _USUAL_LOADING) for c in cases}
+    seconds = {c: own[c] + max(0, loading[module_of(c)] - USUAL_LOADING) for c in cases}
     seconds |= {c: math.inf for c, kept in held.items() if kept.trace and kept.trace.fails}
     # A case that is skipped at once costs nothing to settle.
     free = {case for case, kept in held.items() if not kept.trace and seconds[case] < _FREE}
@@ -162,8 +162,3 @@ def _ranked(
         sorted(untouched, key=held.__contains__),
         seconds,
     )
-
-
-def _module_of(case: Case) -> str:
-    """A class's name has a capital, as a rule."""
-    return re.sub(r"\.[A-Z]\w*$", "", class_of(case))

@@ -6,6 +6,7 @@ import itertools
 import math
 import os
 import pickle
+import re
 import sys
 import threading
 import time
@@ -22,6 +23,8 @@ from flopwatch.measure.side import Clock, OutOfTime, Side, SideWorker, groups_of
 from flopwatch.worker.plan import Plan
 from flopwatch.worker.tracer import Scope, Trace
 
+USUAL_LOADING = 8.0
+"""Every process imports the project, in up to these seconds."""
 _KEPT_COMMITS = 32
 _AT_ONCE = 2  # nothing is timed, and a pair would hold as much memory
 _DRAG = 3  # tracing makes Python up to that many times slower
@@ -87,6 +90,11 @@ def class_of(case: Case) -> str:
     return case.benchmark.rpartition(".")[0]
 
 
+def module_of(case: Case) -> str:
+    """A class's name has a capital, as a rule."""
+    return re.sub(r"\.[A-Z]\w*$", "", class_of(case))
+
+
 def in_tracing_order(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
     """Return each family's first case, mostly its cheapest, and the rest, new parameters first."""
     seen = defaultdict[object, set[tuple[int, str]]](set)
@@ -117,22 +125,33 @@ def take_traces(
     room, lock = threading.Semaphore(_AT_ONCE), threading.Lock()
     busy, slow, failing = set[object](), set[object](), set[object]()
     patience, least = patience_of(seconds), _LEAST_FOR_THE_REST if firsts else _TOPPING_UP
-    over = threading.Event()
+    over, imports = threading.Event(), dict[str, float]()
+    importers: dict[str, SideWorker | None] = {}  # None once it is known to import quickly
 
-    def pick(queue: list[Case]) -> Case | None:
-        """The cases of one class may share a port or a file, so they never run side by side."""
+    def pick(worker: SideWorker, queue: list[Case]) -> Case | None:
+        """The cases of one class may share a port or a file, so they never run side by side.
+
+        A module that may be slow to import stays with the worker that has begun on it.
+        """
+
+        def rank(case: Case) -> tuple[bool, ...]:
+            is_foreign = importers.get(module_of(case)) not in (None, worker)
+            return is_foreign, case in late, _owner(case) in slow
+
         with lock:
             free = itertools.islice((c for c in queue if _owner(c) not in busy), _LOOK_AHEAD)
-            case = min(free, key=lambda c: (c in late, _owner(c) in slow), default=None)
-            if case:
+            if case := min(free, key=rank, default=None):
                 queue.remove(case)
                 busy.add(_owner(case))
+                importers.setdefault(module_of(case), worker)
             return case
 
     def trace(worker: SideWorker, case: Case) -> Kept:
         asked = time.monotonic()
         worker.trace_import(case, scope)
         begun = time.monotonic()
+        if imports.setdefault(module_of(case), begun - asked) < USUAL_LOADING:
+            importers[module_of(case)] = None
         allowed = replace(case, timeout=_DRAG * case.timeout)
         taken = worker.first_request("trace", allowed, scope, sides=2)
         took = time.monotonic() - begun
@@ -152,7 +171,7 @@ def take_traces(
     def work_on(group: list[Case], queue: list[Case]) -> None:
         clock = Clock(start + seconds, patience)
         with contextlib.suppress(OutOfTime), own_worker(side, group, clock) as worker:
-            while not over.is_set() and (case := pick(queue)):
+            while not over.is_set() and (case := pick(worker, queue)):
                 if case in late:
                     more = max(clock.now() - start, least * seconds)
                     clock.deadline = min(clock.deadline, clock.now() + more)

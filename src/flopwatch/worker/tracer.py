@@ -29,6 +29,8 @@ _OTHER_PROCESS = {
 _POOLS = re.compile(r"/(multiprocessing|loky)/|/concurrent/futures/process")
 _DYNAMO = "torch/_dynamo/symbolic_convert.py"  # it reads functions in place of running them
 _POOL_CALLS = {"start", "submit", "put", "_check_running"}
+_MONITORING: Any = getattr(sys, "monitoring", None)
+_TOOL = 4  # a number that Python keeps for no debugger, coverage tool or profiler
 _WORTH_A_SECOND_RUN = 0.5  # seconds; it shows what the first has left in a cache
 
 
@@ -97,12 +99,47 @@ class _Children:
         return used
 
 
+class _Calls:
+    """The code that has run since `restart`, in any thread.
+
+    From Python 3.12 on, each function is reported once and then runs at full speed.
+    """
+
+    def __init__(self) -> None:
+        self._seen: dict[int, CodeType] = {}
+        if _MONITORING:
+            _MONITORING.use_tool_id(_TOOL, "flopwatch")
+            events = _MONITORING.events.PY_START, _MONITORING.events.PY_RESUME
+            for event in events:
+                _MONITORING.register_callback(_TOOL, event, self._on_start)
+            _MONITORING.set_events(_TOOL, sum(events))
+        else:
+            threading.settrace(self._on_call)
+
+    def _on_start(self, code: CodeType, offset: int) -> object:
+        self._seen[id(code)] = code
+        return _MONITORING.DISABLE
+
+    def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
+        self._seen[id(frame.f_code)] = frame.f_code
+
+    def restart(self) -> dict[int, CodeType]:
+        """Return what has run until now."""
+        seen, self._seen = self._seen, {}
+        if _MONITORING:
+            _MONITORING.restart_events()
+        else:
+            sys.settrace(self._on_call)
+        return seen.copy()
+
+
 class Tracer:
     """What ran once and was then kept, at import or in a cache, counts for every later case."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._prefixes = scope.ours
+        self._calls = _Calls()
         self._codes: dict[int, CodeType] = {}
         self._timed: dict[int, CodeType] = {}
         self._opened: set[str] = set()
@@ -112,10 +149,6 @@ class Tracer:
         self._known: set[_Use] = set()
         self._lasting: set[_Use] = set()
         sys.addaudithook(self._on_event)
-        threading.settrace(self._on_call)
-
-    def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
-        self._codes[id(frame.f_code)] = frame.f_code
 
     def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(args[0], str | bytes | os.PathLike):
@@ -125,21 +158,23 @@ class Tracer:
 
     @contextlib.contextmanager
     def timed(self) -> Iterator[None]:
-        earlier, self._codes = self._codes, {}
+        self._codes |= self._calls.restart()
         try:
             yield
         finally:
-            self._timed, self._codes = self._codes, earlier | self._codes.copy()
+            self._timed = self._calls.restart()
+            self._codes |= self._timed
 
     def _watch(self, run: Callable[[], object]) -> set[_Use]:
         self._codes, self._opened = {}, set()
-        sys.settrace(self._on_call)
+        self._calls.restart()
         try:
             run()
         finally:
+            self._codes |= self._calls.restart()
             sys.settrace(None)
-            codes = (c for c in list(self._codes.values()) if self._is_ours(c.co_filename))
-            for code in list(self._codes.values()):
+            codes = (c for c in self._codes.values() if self._is_ours(c.co_filename))
+            for code in self._codes.values():
                 self._pooled |= code.co_name in _POOL_CALLS and bool(
                     _POOLS.search(code.co_filename)
                 )
