@@ -188,3 +188,18 @@ def test_the_order_of_bindings_and_cythons_types_are_code(tmp_path, before, afte
     install(tmp_path / "old", {"m.py": before})
     install(tmp_path / "new", {"m.py": after})
     assert Changes(tmp_path / "old", tmp_path / "new", ["site/m.py"], "checkout", ["m.py"])
+
+
+def test_a_syntax_that_only_the_projects_python_knows_is_compared(tmp_path):
+    if not shutil.which("python3.12") or subprocess.call(["python3.12", "-V"]):
+        pytest.skip("it needs python3.12 on the path")
+    python = subprocess.check_output(["python3.12", "-c", "import sys; print(sys.executable)"])
+    for side, body in (("old", "'Words.'"), ("same", "'Others.'"), ("new", "return 1")):
+        install(tmp_path / side, {"m.py": f"class A[T]:\n  def f(self):\n    {body}"})
+        (tmp_path / side / "bin").mkdir()
+        (tmp_path / side / "bin/python").symlink_to(os.fsdecode(python.strip()))
+    same, new = (
+        Changes(tmp_path / "old", tmp_path / side, ["site/m.py"], "checkout", ["m.py"])
+        for side in ("same", "new")
+    )
+    assert not same and new.edits("site/m.py", "A.f")

@@ -50,7 +50,7 @@ class Changes:
         everywhere: bool = False,
     ) -> None:
         self.everywhere = everywhere
-        self._old, self._new = old, new
+        self._old, self._new, self._python = old, new, new / "bin" / "python"
         self._functions: set[str] = set()
         self._top_levels: set[str] = set()
         self._acting: set[str] = set()
@@ -101,7 +101,7 @@ class Changes:
 
     def is_used_by(self, file: str, function: str) -> bool:
         """Say whether a function mentions what a changed top-level statement binds."""
-        outline = _outline_or_empty(self._new / file) if self._constants else Outline()
+        outline = self._outline_or_empty(self._new / file) if self._constants else Outline()
         code = outline.functions.get(function.partition(".<locals>")[0], "")
         return not self._constants.isdisjoint(re.findall(r"(?:id|attr)='(\w+)'", code))
 
@@ -116,8 +116,8 @@ class Changes:
         try:
             if not name.endswith(".py") or name.endswith("/setup.py"):
                 raise ValueError
-            old, new = outline_of(self._old / name), outline_of(self._new / name)
-        except (SyntaxError, ValueError, RecursionError):
+            old, new = (outline_of(side / name, self._python) for side in (self._old, self._new))
+        except ValueError:
             self._data.add(name)
             return True
         functions = {function for function, _ in old.functions.items() ^ new.functions.items()}
@@ -166,7 +166,7 @@ class Changes:
         if not self._names:
             return
         files = {**modules, **{str(path): path for path in suite}}
-        outlines = {name: _outline_or_empty(path) for name, path in files.items()}
+        outlines = {name: self._outline_or_empty(path) for name, path in files.items()}
         known = -1
         while known < len(self._names):
             known = len(self._names)
@@ -184,6 +184,12 @@ class Changes:
                         self._names.add(function.rpartition(".")[2])
         self._names -= traced
         self._suite_acts = not self._acting.isdisjoint(files.keys() - modules.keys())
+
+    def _outline_or_empty(self, path: Path) -> Outline:
+        try:
+            return outline_of(path, self._python)
+        except ValueError:
+            return Outline()
 
     def _reach(self, trace: Trace) -> Reach:
         if trace.timed & self._functions or trace.files & self._data:
@@ -213,10 +219,3 @@ def _committed(base: Installation, head: Installation) -> list[str]:
 
 def _are_equal(one: Path, other: Path) -> bool:
     return one.is_file() and other.is_file() and one.read_bytes() == other.read_bytes()
-
-
-def _outline_or_empty(path: Path) -> Outline:
-    try:
-        return outline_of(path)
-    except (SyntaxError, ValueError, RecursionError):
-        return Outline()

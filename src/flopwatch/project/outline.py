@@ -2,11 +2,13 @@
 
 import ast
 import functools
+import pickle
 import re
+import subprocess
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -46,13 +48,32 @@ class Outline:
     wrapped: dict[str, frozenset[str]] = field(default_factory=dict)
 
 
-def outline_of(path: Path) -> Outline:
-    """A missing file is empty. Raise SyntaxError or ValueError for one that is no Python."""
-    return _outline(path.read_bytes() if path.is_file() else b"")
+def outline_of(path: Path, python: Path) -> Outline:
+    """A missing file is empty. Raise ValueError for one that is no Python.
+
+    `python` is the project's own, which may know a newer syntax than this one.
+    """
+    source = path.read_bytes() if path.is_file() else b""
+    try:
+        return outline_of_source(source)
+    except (SyntaxError, RecursionError):
+        return _outline_by(python, source)
+
+
+@functools.lru_cache(maxsize=512)
+def _outline_by(python: Path, source: bytes) -> Outline:
+    try:
+        done = subprocess.run(
+            [python, "-I", __file__], input=source, capture_output=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        raise ValueError("it is no Python") from None
+    statements, functions, wrapped = pickle.loads(done.stdout)
+    return Outline([Statement(*each) for each in statements], functions, wrapped)
 
 
 @functools.lru_cache(maxsize=512)  # a file is in the checkout, and installed too
-def _outline(source: bytes) -> Outline:
+def outline_of_source(source: bytes) -> Outline:
     outline, tree = Outline(), ast.parse(source)
     used, is_typed = (
         set(),
@@ -181,3 +202,9 @@ def _statement(top: ast.stmt) -> Statement:
     return Statement(
         ast.dump(top), frozenset(binds), _mentions([top]), acts, calls, imports, by_name
     )
+
+
+if __name__ == "__main__":
+    found = outline_of_source(sys.stdin.buffer.read())
+    plain = list(map(astuple, found.statements)), dict(found.functions), found.wrapped
+    pickle.dump(plain, sys.stdout.buffer, protocol=4)
