@@ -25,4 +25,4 @@ def test_units():
     assert units.seconds(0.00099996) == "1 ms"
     assert units.seconds(2.5e-7) == "250 ns"
     assert units.metric(2.5e9, "FLOP/s") == "2.5 GFLOP/s"
-    assert [units.change(ratio) for ratio in (1.05, 3.0, 1234)] == ["+5.0%", "3x", "1230x"]
+    assert [units.change(ratio) for ratio in (1.05, 3.0, 1234)] == ["+5.0%", "3x", "1,230x"]

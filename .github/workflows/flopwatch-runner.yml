@@ -69,6 +69,7 @@ jobs:
       pages: read # learn who could read the site
     outputs:
       allowed: ${{ steps.check.outputs.allowed }}
+      url: ${{ steps.check.outputs.url }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -125,6 +126,7 @@ jobs:
           flopwatch site --out "$RUNNER_TEMP/site"
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          FLOPWATCH_SITE_URL: ${{ needs.pages.outputs.url }}
       - id: upload
         uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
         with:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support.history import DAY, START, noisy
 
-from flopwatch.core.records import CaseResult, DeviceInfo
+from flopwatch.core.records import DeviceInfo
 from flopwatch.store.entries import Confirmation
 
 
@@ -86,7 +86,7 @@ def test_the_direction_comes_from_the_unit_or_the_settings(stored):
     units = {"track_rate": "items/s", "track_cost": "seconds/item", "track_score": "points"}
     stored.listing({name: {"unit": unit} for name, unit in units.items()})
     stored.files({name: step(10, ratio=0.5) for name in units})
-    assert stored.events()[0].cases == ["track_rate"]
+    assert [e.cases for e in stored.events() if e.directed] == [["track_rate"]]
     (event,) = stored.events(flopwatch={"better": {"score": "higher", "rate": "lower"}})
     assert event.cases == ["track_score"]
 
@@ -111,21 +111,10 @@ def test_asvs_thresholds_and_first_commits_hold(stored):
     assert "nowhere" in stored.findings(regressions_first_commits={"": "nowhere"}).rules.warnings[0]
 
 
-def test_no_step_is_found_across_a_version_and_old_versions_raise_nothing(stored):
-    for number, value in enumerate(noisy([1] * 5 + [2] * 5 + [4] * 10)):
+def test_no_step_is_found_across_a_version(stored):
+    for number, value in enumerate(noisy([2] * 10 + [4] * 10)):
         stored.file(number, {"time_a": value}, version="1" if number < 10 else "2")
-    findings = stored.findings()
-    assert findings.events == ()
-    assert [series.case.version for series in findings.shifts] == ["1"]
-
-
-def test_series_that_get_no_more_results_raise_nothing(stored):
-    stopped = step(6, 12) + [None] * 28
-    stored.files({"time_gone": stopped, "time_a": noisy([1] * 40)})
-    stored.files({"time_a": stopped}, machine="retired")
-    findings = stored.findings()
-    assert findings.events == ()
-    assert [state.silent for state in findings.runners] == [False, True]
+    assert stored.events() == ()
 
 
 def test_quick_runs_are_no_measurements(stored):
@@ -175,15 +164,35 @@ def test_a_series_goes_on_across_an_os_update(stored):
     assert (event.cause, str(event.changes["one"][0])) == ("environment", "os 0 → 1")
 
 
-def test_a_commit_that_changes_only_the_suite_is_the_benchmarks(stored):
-    stored.use_repository(4)
+def test_an_edit_of_the_suite_is_the_cause_only_of_the_cases_that_run_it(stored):
+    source = """
+from .sizes import LARGE
+class Edited:
+    def setup(self): self.n = LARGE
+    def time_a(self): pass
+class Other:
+    def setup(self): self.n = 1
+    def time_a(self): pass
+"""
     (stored.root / "benchmarks").mkdir()
-    (stored.root / "benchmarks/a.py").write_text("size = 2")
-    stored.git("add", "benchmarks")
-    for number in range(4, 8):
+    (stored.root / "benchmarks/m.py").write_text(source)
+    stored.use_repository(0)
+    for number in range(8):
+        (stored.root / "benchmarks/sizes.py").write_text(f"LARGE = {number // 4}")
+        stored.git("add", "benchmarks")
         stored.add_commit(number)
-    stored.files({"time_a": step(4, 8)})
-    assert stored.events()[0].cause == "benchmark"
+    for machine in ("one", "two"):
+        stored.files(
+            {f"m.{name}.time_a": step(4, 8) for name in ("Edited", "Other")}, machine=machine
+        )
+    found = {event.cause: event.cases for event in stored.events()}
+    assert found == {"benchmark": ["m.Edited.time_a"], "unknown": ["m.Other.time_a"]}
+
+
+def test_two_machines_speak_for_the_code_only_if_the_same_case_moves(stored):
+    stored.files({"time_a": step(10), "time_b": step(20)}, machine="one")
+    stored.files({"time_a": step(20), "time_b": step(10)}, machine="two")
+    assert {event.cause for event in stored.events()} == {"unknown"}
 
 
 def test_a_confirmation_names_the_commit_for_every_machine(stored):
@@ -212,24 +221,6 @@ def test_noise_closes_an_event_on_its_machine_until_the_step_outlasts_it(stored)
     assert [(list(e.changes), e.state) for e in stored.events()] == [(["one", "two"], "new")]
 
 
-def test_a_failed_rerun_keeps_the_value_and_is_a_new_failure(stored):
-    stored.run(0, {"time_a": 1.0, "time_never": CaseResult("time_never", "failed", "always")})
-    stored.run(0, {"time_a": CaseResult("time_a", "failed", "broke")}, hours=9)
-    (state,) = stored.findings().runners
-    found = [(failure.name, failure.reason, failure.new) for failure in state.failures]
-    assert found == [("time_a", "broke", True), ("time_never", "always", False)]
-    assert state.troubled
-    stored.run(1, {"time_a": 1.0})
-    assert stored.findings().runners[0].failures == ()
-
-
-def test_a_vanished_device_is_reported_but_not_one_that_was_never_there(stored):
-    absent = DeviceInfo("mps", available=False, reason="no Mac")
-    stored.run(0, {"time_a": 1.0}, devices=(DeviceInfo("gpu"), absent))
-    stored.run(1, {"time_a": 1.0}, devices=(DeviceInfo("gpu", False, "no driver"), absent))
-    assert stored.findings().runners[0].vanished == {"gpu": "no driver"}
-
-
 def test_a_second_pass_over_all_commits_parts_code_from_environment(stored):
     levels = [1] * 8 + [1.5] * 8
     stored.files({"time_a": noisy(levels)})
@@ -237,15 +228,6 @@ def test_a_second_pass_over_all_commits_parts_code_from_environment(stored):
         stored.run(number, {"time_a": 2 * value}, hours=24 * (20 - number) + number)
     found = [(e.cause, stored.span(e), round(e.shifts[0].ratio, 1)) for e in stored.events()]
     assert found == [("environment", (7, 7), 2), ("unknown", (7, 8), 1.5)]
-
-
-def test_an_outlier_beside_the_step_does_not_date_the_event_before_its_commit(stored):
-    series = {f"time_{i}": noisy([1] * 10 + [1.5] * 10, seed=i) for i in range(10)}
-    series["time_0"][9] = 1.5
-    stored.files(series)
-    (event,) = stored.events()
-    assert (stored.span(event), len(event.shifts)) == ((9, 10), 10)
-    assert event.time == event.after.date + 3_600_000
 
 
 def test_a_step_between_reruns_is_found_if_another_row_made_the_older_file_newer(stored):

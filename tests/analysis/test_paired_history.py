@@ -57,7 +57,7 @@ def test_an_event_has_its_explanation_whichever_commit_came_first(stored, older_
         measure(stored, 0, 1.0, 1, Change("faster", 1 / 1.5, error=0.003, why=(spot.reversed(),)))
     (event,) = stored.events()
     assert (event.why_case, event.why) == ("time_a", (spot,))
-    text = as_text(event_blocks(event))
+    text = as_text(event_blocks(event, stored.findings().labels))
     assert "+500 ms   _util.py:3 in prepare (in this diff), 1 → 2 calls" in text
 
 

@@ -60,7 +60,7 @@ def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actio
     (issue,) = github.issues
     assert slow[:8] in issue["title"] and "code, confirmed" in jobs["measure"].summary
     assert "<b>" not in issue["body"] and "@team" not in issue["body"]
-    assert f"{SITE}#benchmarks?" in issue["body"]
+    assert f"{SITE}#event?id=" in issue["body"]
 
     issue["state"] = "closed"
     jobs = actions.trigger("track", "schedule", {"repository": None})["ubuntu-latest"]

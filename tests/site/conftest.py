@@ -27,13 +27,15 @@ def visit(browser):
     """Open a page. The test fails on any console error, or any request that leaves the site."""
     problems, pages = [], []
 
-    def open_page(site, fragment="", **options):
+    def open_page(site, fragment="", today=None, fails=False, **options):
         page = browser.new_page(**options)
         pages.append(page)
         page.set_default_timeout(20_000)
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error.stack))
+        page.on("console", lambda each: fails or problems.append(each.text))
+        page.on("pageerror", lambda error: fails or problems.append(error.stack))
         page.on("request", lambda r: r.url.startswith(site) or problems.append(r.url))
+        if today:
+            page.clock.set_fixed_time(today / 1000)
         page.goto(f"{site}/index.html{fragment}")
         page.wait_for_selector("main[aria-busy=false]")
         return page
@@ -69,7 +71,12 @@ def sample(tmp_path_factory):
             driver = f"{machine} {number // 5}"
             opencl = DeviceInfo("opencl", software=True, driver=driver, ceilings=Ceilings(2e10))
             cases = {case.name: case for case in _cases(number, wobble)}
-            history.run(number, cases, machine=machine, devices=(DeviceInfo("numpy"), opencl))
+            history.run(
+                number,
+                cases,
+                machine=machine,
+                devices=(DeviceInfo("numpy"), opencl, DeviceInfo("cupy", False)),
+            )
     history.file(0, {"old.time_gone": 1.0}, hours=3)
     publish_project(history.project(name="sample", commit_url="https://example.org/commit/"))
     return history

@@ -1,13 +1,12 @@
 """The site in Chromium, opened from files unless a test says otherwise."""
 
-import csv
 import functools
 import http.server
-import io
 import threading
 from xml.etree import ElementTree
 
 from playwright.sync_api import expect
+from support.browsing import downloaded, press
 from support.history import noisy
 
 from flopwatch.analysis.margins import gaps_between
@@ -15,30 +14,17 @@ from flopwatch.core.records import CaseResult, Ceilings, Change, DeviceInfo, Hot
 from flopwatch.site.build import publish_project
 
 CHART = "#benchmarks?name=ops.time_add"
-VIEWS = ("#overview", "#benchmarks", CHART, "#devices", "#compare")
-
-expect.set_options(timeout=20_000)
+VIEWS = ("#overview", "#benchmarks", CHART, "#devices", "#compare?show=all")
 
 
-def downloaded(page, button):
-    with page.expect_download() as download:
-        button.click()
-    return list(csv.reader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
-
-
-def press(page, name):
-    button = page.get_by_role("button", name=name, exact=True)
-    button.click()
-    expect(button).to_have_attribute("aria-pressed", "true")
-
-
-def test_one_click_leads_from_an_event_to_its_shaded_chart(visit, site, sample):
+def test_an_event_leads_to_its_shaded_chart(visit, site, sample):
     page = visit(site)
     expect(page.locator("h1")).to_have_text("1 open regression")
     event = page.locator(".event")
-    for text in ("commit 8", "one, two", "code", "'opencl'"):
+    for text in ("commit 8", "EPYC (one) and 1 more", "code", "'opencl'"):
         expect(event).to_contain_text(text)
     page.locator(".event h3 a").click()
+    page.get_by_role("link", name="Open the chart").click()
     expect(page.locator(".readout")).to_contain_text("commit 8")
     link = f"https://example.org/commit/{sample.commit(8)}"
     expect(page.locator(".readout a")).to_have_attribute("href", link)
@@ -72,7 +58,7 @@ def test_the_chart_follows_its_controls_and_the_keyboard(visit, site):
     page = visit(site, CHART)
     legend = page.locator(".legend")
     expect(legend.locator("li")).to_have_count(4)
-    expect(legend).to_contain_text("opencl (software) · two")
+    expect(legend).to_contain_text("opencl (software) · EPYC (two)")
     for name in ("Rate", "Log", "Date", "1k"):
         press(page, name)
     expect(page.get_by_role("button", name="1k")).to_be_focused()
@@ -93,14 +79,15 @@ def test_the_chart_follows_its_controls_and_the_keyboard(visit, site):
     page.mouse.move(box["x"] + 600, middle, steps=3)
     page.mouse.up()
     assert "~" in page.evaluate("query().get('zoom')")
-    assert len(downloaded(page, page.locator(".key button"))) == 1 + 4 * 12
+    assert len(downloaded(page, page.locator(".key button"))) == 4 * 12
 
 
 def test_devices_show_crossover_ceiling_and_skips(visit, site):
     page = visit(site, "#devices")
     row = page.locator(".panel tr", has_text="opencl")
     expect(row).to_contain_text("from 100,000")
-    expect(row).to_contain_text("43%")  # 1.2 MB in 140 µs, of 20 GB/s
+    expect(page.locator(".gap")).to_have_text("cupy skipped: no CUDA here")
+    expect(row).to_contain_text("memory43%")  # 1.2 MB in 140 µs, of 20 GB/s
     expect(page.get_by_role("table", name="skipped")).to_contain_text("no CUDA here")
     press(page, "On")
     expect(row).to_contain_text("never")
@@ -109,19 +96,39 @@ def test_devices_show_crossover_ceiling_and_skips(visit, site):
 def test_compare_takes_any_commits_and_machines(visit, site, sample):
     page = visit(site, f"#compare?a={sample.commit(7)}&b={sample.commit(8)}")
     rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
-    assert rows[1][0] == "ops.time_add('opencl', 'float32', 10)"
-    assert [row[-1] for row in rows[1:]] == ["worse"] * 3
-    page.get_by_label("Runner A").select_option("one")
+    assert rows[0]["Case"] == "ops.time_add('opencl', 'float32', 10)"
+    assert [row["Outcome"] for row in rows] == ["worse"] * 3
+    assert (rows[0]["A Commit"], rows[0]["B Machine"]) == (sample.commit(7), "two")
+    expect(page.locator(".full")).to_contain_text(["commit 7", "commit 8"])
+    page.get_by_role("searchbox").fill("nothing")
+    expect(page.locator("main")).to_contain_text("No case matches")
+    page.get_by_label("Runner A").select_option("one env")
     expect(page.get_by_role("table", name="environment")).to_contain_text("one 1two 1")
 
 
-def test_compare_calls_a_case_failed_only_if_it_fails_in_b(visit, stored):
-    stored.file(0, {"time_mended": None, "time_broken": 1.0})
-    stored.file(1, {"time_mended": 1.0, "time_broken": None})
-    page = visit(publish_project(stored.project()).parent.as_uri(), "#compare")
-    rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
-    outcomes = {row[0]: row[-1] for row in rows[1:]}
-    assert outcomes == {"time_broken": "failed", "time_mended": "only in B"}
+def test_compare_shows_failures_skips_and_quick_runs(visit, stored):
+    stored.file(0, {"time_mended": None, "time_broken": 1.0, "time_skip": 1.0, "time_quick": 1.0})
+    skip = CaseResult("time_skip", "skipped", "no GPU")
+    stored.run(1, {"time_mended": 1.0, "time_broken": 1.0, "time_skip": skip})
+    stored.run(1, {"time_quick": 3.0}, hours=3, purpose="quick")
+    stored.run(1, {"time_broken": CaseResult("time_broken", "failed", "broke")}, hours=4)
+    fragment = f"#compare?a={stored.commit(0)}"
+    page = visit(publish_project(stored.project()).parent.as_uri(), fragment)
+    rows = downloaded(page, page.get_by_role("button", name="Download CSV").last)
+    assert {row["Case"]: (row["Outcome"], row["Note"]) for row in rows} == {
+        "time_broken": ("failed", "Failed in B: broke"),
+        "time_quick": ("worse", "Quick run in B."),
+        "time_skip": ("only in A", "Skipped in B: no GPU"),
+        "time_mended": ("only in B", "Failed in A."),
+    }
+    expect(page.locator(".tally")).to_contain_text("1only in A1only in B")
+
+
+def test_a_double_click_shows_each_row_once(visit, stored):
+    stored.file(0, {f"time_{i}": 1.0 for i in range(120)})
+    page = visit(publish_project(stored.project()).parent.as_uri(), "#compare?show=all")
+    page.get_by_role("button", name="Show all").dblclick()
+    expect(page.locator("tbody tr")).to_have_count(120)
 
 
 def test_every_view_fits_a_dark_phone_from_a_sub_path(visit, sample):
@@ -133,10 +140,12 @@ def test_every_view_fits_a_dark_phone_from_a_sub_path(visit, sample):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}/html"
-        for view in VIEWS:
+        for view in (*VIEWS, f"#event?id={sample.events()[0].id}"):
             page = visit(address, view, viewport={"width": 360, "height": 700}, color_scheme="dark")
             expect(page.locator("h1")).to_be_visible()
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
+            edges = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+            assert max(page.locator("td.number").evaluate_all(edges), default=0) <= 360, view
             assert page.evaluate("themed('page')") == "#101318"
         server.shutdown()
 
@@ -173,10 +182,11 @@ def test_markup_in_any_name_stays_text(visit, stored):
     html = publish_project(stored.project(**keys)).parent
 
     page = visit(html.as_uri())
-    page.get_by_text("Everything that moved").click()
-    rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
-    assert rows[1][:3] == [f"'{markup}({markup!r})", f"'{markup}", f"'{markup}"]
-    for link in (".event h3 a", "nav [href='#benchmarks']", "nav [href='#compare']"):
+    page.locator(".event h3 a").click()
+    (row,) = downloaded(page, page.get_by_role("button", name="Download CSV"))
+    assert (row["Case"], row["Machine"]) == (f"'{markup}({markup!r})", f"'{markup}")
+    assert page.locator("main img, main b, a[href^=javascript]").count() == 0
+    for link in ("a.trend", "nav [href='#benchmarks']", "nav [href='#compare']"):
         title = page.title()
         page.locator(link).click()
         expect(page).not_to_have_title(title)
@@ -185,7 +195,7 @@ def test_markup_in_any_name_stays_text(visit, stored):
     (entry,) = ElementTree.parse(html / "regressions.xml").iterfind("{*}entry")
     assert markup in entry.findtext("{*}title")
     page.goto(f"{html.as_uri()}/{entry.find('{*}link').get('href')}")
-    expect(page.locator(".readout")).to_contain_text(markup)
+    expect(page.locator("h1")).to_contain_text(markup)
 
 
 def test_a_rerun_of_some_cases_leaves_the_other_cases_and_ceilings(visit, stored):
@@ -240,7 +250,7 @@ def test_compare_gives_the_verdicts_of_asv_compare(visit, stored):
     rows = downloaded(page, page.get_by_role("button", name="Download CSV"))
     gaps = gaps_between(stored.read(), stored.commit(8), stored.commit(9))
     shown = {name for (name, _), gap in gaps.items() if gap.stands_out(gap.ratio or 2 - 1e-9)}
-    assert {row[0] for row in rows[1:]} == shown == {"time_slower", "time_steady"}
+    assert {row["Case"] for row in rows} == shown == {"time_slower", "time_steady"}
 
 
 def test_speedups_show_by_size_and_over_time(visit, stored):
@@ -269,7 +279,10 @@ def test_an_event_says_where_the_time_has_moved(visit, stored):
     case = CaseResult("time_a", "ok", value=141e-6, change=Change("slower", 1.41, why=why))
     stored.run(1, {"time_a": case}, partner=stored.commit(0))
     page = visit(publish_project(stored.project()).parent.as_uri())
-    assert page.locator(".hotspot").all_inner_texts() == [
+    lines = [
         "+41 µs pkg/_util.py:3 in <b>prepare (in this diff)",
         "+38 µs aten::clone 0 → 1 calls, +1 MB",
     ]
+    expect(page.locator(".hotspot")).to_have_text(lines[:1])
+    page.locator(".event h3 a").click()
+    expect(page.locator(".hotspot")).to_have_text(lines)

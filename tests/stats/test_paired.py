@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 from scipy.stats import mstats
 
+from flopwatch.core.case import Case
+from flopwatch.core.records import CaseResult
 from flopwatch.stats import paired
 from flopwatch.stats.cost import Pair
+from flopwatch.stats.evidence import Evidence
+from flopwatch.stats.verdicts import Judge
 
 CASES = 40
 PAIRS = paired.LOOKS[-1]
@@ -148,3 +152,15 @@ def test_long_pairs_are_needed_until_slow_calls_are_ruled_out():
 
 def test_one_odd_pair_among_too_few_does_not_make_the_estimate():
     assert paired.estimate([0.0, 0.01, 3.0]).centre == 0.01
+
+
+@pytest.mark.parametrize(
+    ("unit", "ratio", "verdict"),
+    [("x", 1.2, "changed"), ("x", 0.8, "changed"), ("ms", 0.8, "faster"), ("Hz", 0.8, "slower")],
+)
+def test_a_value_with_no_known_direction_fails_the_gate_either_way(unit, ratio, verdict):
+    ran = CaseResult("track_a", "ok")
+    pairs = [Pair((1.0, ratio + step / 1000), (1.0, 1.0)) for step in range(8)]
+    evidence = Evidence(Case("track_a", timed=False, unit=unit), pairs=pairs, outcomes=(ran, ran))
+    found = Judge(0.02, 1, {}).verdict(evidence)
+    assert (found.verdict, found.fails_gate) == (verdict, verdict != "faster")

@@ -31,7 +31,7 @@ def test_commits_that_the_clone_lacks_are_placed_by_date(stored):
     stored.files({"time_a": [1.0] * 5})
     history = stored.read()
     assert order(history) == [stored.commit(number) for number in range(5)]
-    assert history.timeline.branches == {"HEAD": frozenset(range(5))}
+    assert history.timeline.branches == {"HEAD": frozenset({1, 3})}
 
 
 def test_a_detached_head_stands_in_for_a_missing_branch(stored):

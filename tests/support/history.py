@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from flopwatch.analysis.findings import analyse_project
+from flopwatch.analysis.findings import analyse, read_project
 from flopwatch.core.git import git
 from flopwatch.core.records import CaseResult, MachineInfo
 from flopwatch.core.settings import parse_settings
@@ -18,7 +18,7 @@ from flopwatch.store.reader import read_history
 
 START = 1_700_000_000_000
 DAY = 86_400_000
-SYSTEM = MachineInfo("Linux", "x86_64", "3.11", "a CPU", 2, 2**33)
+SYSTEM = MachineInfo("Linux", "x86_64", "3.11", "EPYC", 2, 2**33)
 COLUMNS = ["result", "params", "version", "started_at", "stats_number", "stats_repeat"]
 
 
@@ -122,8 +122,10 @@ class Stored:
         }
         return replace(bare_project(self.path), **{**here, **keys})
 
-    def findings(self, **keys):
-        return analyse_project(self.project(**keys))
+    def findings(self, today=None, **keys):
+        """Unless told, it is the day of the newest run."""
+        history = read_project(project := self.project(**keys))
+        return analyse(history, project, today or max(run.time for run in history.runs))
 
     def events(self, **keys):
         return self.findings(**keys).events

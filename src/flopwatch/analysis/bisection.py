@@ -93,7 +93,7 @@ class Bisection:
             verdict = verdicts.get(shift.series.case.name)
             values = verdict and _values(verdict)
             if verdict and values and verdict.verdict != "inconclusive":
-                worse = verdict.verdict == "slower" or verdict.case.unit == ERROR_UNIT
+                worse = verdict.verdict in ("slower", "changed") or verdict.case.unit == ERROR_UNIT
                 # The paired ratio is steadier than that of the two medians.
                 paired = (1.0, verdict.ratio) if verdict.ratio and shift.ratio else values
                 (moved if worse and _share(shift, *paired) > 1 / 3 else steady).append(shift)

@@ -1,12 +1,11 @@
 """Say what is to blame for a group of shifts, from what was recorded or measured again."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Literal
 
 from flopwatch.analysis.differences import Difference, differences
 from flopwatch.analysis.shifts import Shift, Span
-from flopwatch.core.git import git
+from flopwatch.core.records import Hotspot
 from flopwatch.store.entries import Confirmation
 from flopwatch.store.history import History, Runner
 
@@ -32,28 +31,45 @@ def changes_around(history: History, shifts: Sequence[Shift]) -> dict[str, tuple
 
 
 def likely_cause(
-    changes: Mapping[str, Sequence[Difference]], same_commit: bool, only_suite: bool
+    shifts: Sequence[Shift],
+    changes: Mapping[str, Sequence[Difference]],
+    *,
+    same_commit: bool,
+    only_suite: bool,
+    edited: bool,
 ) -> tuple[Cause, str]:
     """Return the cause that the record points to, and the evidence as a sentence."""
-    steady = sum(not found for found in changes.values())
+    machines: dict[str, set[str]] = {}
+    for shift in shifts:
+        if not changes[shift.series.runner.machine]:
+            machines.setdefault(shift.series.case.name, set()).add(shift.series.runner.machine)
+    steady = max(map(len, machines.values()), default=0)
     if same_commit:
-        return "environment", "The step lies between two runs of one commit."
+        return "environment", "It lies between runs of one commit."
     if not steady:
         return "environment", "The recorded environment changed at the same point."
+    if only_suite and edited:
+        return "benchmark", "These commits change nothing but the suite, and this benchmark in it."
     if only_suite:
-        return "benchmark", "These commits change nothing but the benchmarks."
+        return "unknown", "These commits change nothing but other benchmarks."
     if steady > 1:
-        return "code", f"{steady} machines moved here, with no change in their environment."
+        return "code", f"A case moved on {steady} machines, with no change in their environment."
     return "unknown", "Nothing that was recorded explains it."
 
 
-def in_suite(suite: Path, repo: Path, before: str, after: str) -> list[bool]:
-    """For each file that differs between two commits, say whether it is part of the suite."""
-    top = (repo / git(repo, "rev-parse", "--show-cdup")).resolve()
-    names = git(repo, "diff-tree", "-r", "-z", "--name-only", before, after).split("\0")[:-1]
-    folder = suite.resolve()
-    # The pinned libraries may lie there too, but they come from the commit like its code.
-    return [name.endswith(".py") and (top / name).is_relative_to(folder) for name in names]
+def hotspots_of(
+    history: History, shifts: Sequence[Shift]
+) -> tuple[str | None, tuple[Hotspot, ...]]:
+    """Take the worst case that has some. The older commit may have been measured second."""
+    for shift in (shift for shift in shifts if shift.pair):
+        case = int(shift.series.points["case"][0])
+        for run in (history.runs[index] for index in reversed(shift.span)):
+            if (why := run.why.get(case)) and {run.partner, run.commit} == {*(shift.pair or ())}:
+                is_reversed = (run.partner, run.commit) != shift.pair
+                return shift.series.case.name, tuple(
+                    map(Hotspot.reversed, why) if is_reversed else why
+                )
+    return None, ()
 
 
 def confirmations_of(history: History, shifts: Sequence[Shift]) -> list[Confirmation | None]:
@@ -62,7 +78,7 @@ def confirmations_of(history: History, shifts: Sequence[Shift]) -> list[Confirma
     Only a few cases are measured again. They speak for the others on their runner, and for other
     runners too if they named a commit.
     """
-    own = [_own_confirmation(history, shift) for shift in shifts]
+    own = [None if shift.drift else _own_confirmation(history, shift) for shift in shifts]
     found = sorted(filter(None, own), key=lambda c: (c.cause == "noise", c.time))
 
     def shared(shift: Shift) -> Confirmation | None:

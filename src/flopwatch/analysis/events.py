@@ -1,35 +1,49 @@
 """An event is one row for all the cases and machines that got worse together."""
 
-import hashlib
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cache
+from itertools import chain, count
 from typing import Literal
 
 from flopwatch.analysis.causes import (
     Cause,
     changes_around,
     confirmations_of,
-    in_suite,
+    hotspots_of,
     likely_cause,
 )
 from flopwatch.analysis.differences import Difference
-from flopwatch.analysis.grouping import Group, group_shifts
+from flopwatch.analysis.endings import Ending, Endings
+from flopwatch.analysis.grouping import Group, group_drifts, group_steps
+from flopwatch.analysis.identity import id_of, names_of, sights_of
 from flopwatch.analysis.rules import Rules
 from flopwatch.analysis.runners import NEW_FOR
 from flopwatch.analysis.shifts import Shift, Span
+from flopwatch.analysis.suite_diff import SuiteDiff
 from flopwatch.core.case import ERROR_UNIT
-from flopwatch.core.git import GitError, git
 from flopwatch.core.records import Hotspot
 from flopwatch.core.settings import Project
 from flopwatch.core.units import change
 from flopwatch.store.entries import Confirmation
-from flopwatch.store.history import History
+from flopwatch.store.history import History, Series
 from flopwatch.store.timeline import Commit
 
-State = Literal["new", "ongoing", "recovered", "accepted"]
+State = Literal["new", "ongoing", "accepted", "recovered", "retired"]
 
 _CLEARED = "The commits do not differ so: the cases are untouched, or were measured in turns."
+
+
+class _Standing(IntEnum):
+    MEASURED = 0
+    ENDED = 1
+    RECOVERED = 2
+    RETIRED = 3
+
+
+_CLOSED: dict[_Standing, State] = {_Standing.RECOVERED: "recovered", _Standing.RETIRED: "retired"}
 
 
 @dataclass(frozen=True)
@@ -38,19 +52,22 @@ class Event:
 
     They are the same commit for a step between two of its runs. `commits` is how many lie in the
     range, where that is known, and `span` gives the stored runs around it. `shifts` are worst
-    first, `time` is when the step was first measured, and `changes` holds what changed in the
-    environment of each machine that moved. `evidence` explains the cause, and `reason` is the
-    user's for accepting the event. `confirmed` means that pairs have shown the change, and
-    `settled` that measuring again has nothing to add. `why` says where the time of the case
-    `why_case` has moved.
+    first. `time` is when it was first measured, and `updated` when its range, cause or state last
+    changed. `changes` holds what changed in the environment of each machine that moved.
+    `evidence` explains the cause, and `reason` is the user's for accepting the event. `confirmed`
+    means that pairs have shown the change, and `settled` that measuring again has nothing to add.
+    `why` says where the time of the case `why_case` has moved. It may have had one of the
+    `aliases` for its id, before more series joined it.
     """
 
     id: str
+    aliases: tuple[str, ...]
     before: Commit
     after: Commit
     commits: int | None
     span: Span
     time: int
+    updated: int
     state: State
     cause: Cause
     confirmed: bool
@@ -59,6 +76,7 @@ class Event:
     reason: str | None
     changes: Mapping[str, tuple[Difference, ...]]
     shifts: tuple[Shift, ...]
+    endings: Mapping[Series, Ending]
     why_case: str | None = None
     why: tuple[Hotspot, ...] = ()
 
@@ -67,8 +85,27 @@ class Event:
         return self.state in ("new", "ongoing")
 
     @property
+    def kind(self) -> Literal["step", "drift"]:
+        return "drift" if self.shifts[0].drift else "step"
+
+    @property
+    def directed(self) -> bool:
+        """If not, nobody has said whether the change is for the worse."""
+        return self.shifts[0].directed
+
+    @property
     def cases(self) -> list[str]:
         return list(dict.fromkeys(shift.series.case.name for shift in self.shifts))
+
+    def is_standing(self, shift: Shift) -> bool:
+        """Whether a shift keeps the event open."""
+        return _standing(shift, self.endings) not in _CLOSED
+
+    def limited_to(self, series: Container[Series]) -> "Event | None":
+        if not (shifts := tuple(shift for shift in self.shifts if shift.series in series)):
+            return None
+        closed = _CLOSED.get(_standing(shifts[0], self.endings)) if self.is_open else None
+        return replace(self, shifts=shifts, state=closed or self.state)
 
 
 @dataclass
@@ -76,155 +113,209 @@ class _Draft:
     span: Span
     confirmation: Confirmation | None
     reason: str | None
+    diff: SuiteDiff
+    edited: bool
     shifts: list[Shift]
 
 
 def find_events(
-    history: History, shifts: Sequence[Shift], rules: Rules, project: Project
+    history: History,
+    shifts: Sequence[Shift],
+    rules: Rules,
+    project: Project,
+    endings: Endings,
+    today: int,
 ) -> list[Event]:
-    """Make events of the shifts for the worse. The open ones come first, worst first."""
-    drafts: dict[str, _Draft] = {}
-    # A step that pairs have ruled out of the code never joins an event that blames a commit.
-    kinds = (
-        [shift for shift in shifts if shift.pair and shift.span[0] != shift.span[1]],
-        [shift for shift in shifts if not (shift.pair or shift.cleared)],
-        [shift for shift in shifts if shift.cleared],
+    """Make events of the shifts for the worse."""
+    drafts = _drafts(history, shifts, rules, project)
+    events = [_event(history, rules, draft, endings, today) for draft in drafts]
+    # Several may have been seen first in one run. The nearest to it keeps the plain name.
+    events.sort(
+        key=lambda e: (
+            e.span[1] if e.kind == "drift" else -e.span[1],
+            e.reason is not None,
+            e.cause == "noise",
+            min(e.cases),
+        )
     )
-    groups = [group for kind in kinds for group in group_shifts(history, kind)]
+    named: dict[str, Event] = {}
+    for event in events:
+        details = chain([None], (f"{min(event.cases)} {number}" for number in count()))
+        key = next(key for detail in details if (key := id_of(event.id, detail)) not in named)
+        named[key] = replace(event, id=key)
+    return in_order(named.values(), history)
+
+
+def in_order(events: Iterable[Event], history: History) -> list[Event]:
+    """Put first what needs attention."""
+    newest = max(run.time for run in history.runs)
+    return sorted(events, key=lambda event: _urgency(event, newest))
+
+
+def _groups(history: History, shifts: Sequence[Shift]) -> Iterator[Group]:
+    """A shift that pairs have ruled out of the code never joins an event that blames a commit."""
+    steps = [shift for shift in shifts if not shift.drift]
     # A partner may have no results yet, so that a series starts with its shift.
-    groups += [Group(s.span, (s,)) for s in shifts if s.pair and s.span[0] == s.span[1]]
-    for group in groups:
+    yield from (Group.of(s) for s in steps if s.pair and s.span[0] == s.span[1])
+    yield from group_steps(history, [s for s in steps if s.pair and s.span[0] != s.span[1]])
+    for cleared in (False, True):
+        yield from group_steps(history, [s for s in steps if s.cleared == cleared and not s.pair])
+        yield from group_drifts(history, [s for s in shifts if s.cleared == cleared and s.drift])
+
+
+def _drafts(
+    history: History, shifts: Sequence[Shift], rules: Rules, project: Project
+) -> list[_Draft]:
+    """Part each group by what is known of its cases, and join those that blame one commit."""
+    timeline, drafts = history.timeline, dict[object, _Draft]()
+    diff_of = cache(lambda *ends: SuiteDiff(project.benchmark_dir, timeline.repo, *ends))
+    for group in _groups(history, shifts):
+        first, last = (history.runs[run] for run in group.span)
+        diff = diff_of(first.commit, last.commit)
         confirmations = confirmations_of(history, group.shifts)
         for shift, found in zip(group.shifts, confirmations, strict=True):
             before, after = (int(history.positions[run]) for run in group.span)
-            if found and found.culprit and found.culprit in history.timeline.positions:
-                after = history.timeline.positions[found.culprit]
+            if found and found.culprit and found.culprit in timeline.positions:
+                after = timeline.positions[found.culprit]
                 before = after - 1
-            reason = rules.acceptance(shift.series.case, before, after)
-            key = _identity(history, group.span, shift, found, reason)
-            drafts.setdefault(key, _Draft(group.span, found, reason, [])).shifts.append(shift)
-    newest = max((run.time for run in history.runs), default=0)
-    events = [_event(history, project, key, draft, newest) for key, draft in drafts.items()]
-    return sorted(events, key=_urgency)
+            reason = rules.acceptance(shift, before, after)
+            may_be_suite = found.cause == "environment" if found else diff.is_all and not shift.pair
+            edited = may_be_suite and diff.edits(shift.series.case.benchmark.name)
+            place: object = last.commit, shift.cleared
+            if found:
+                place = found.culprit or found.id, False
+            elif shift.drift or (first.commit == last.commit and not shift.pair):
+                place = group.span, shift.cleared
+            key = place, reason, edited, shift.directed, shift.drift
+            draft = drafts.setdefault(key, _Draft(group.span, found, reason, diff, edited, []))
+            if draft.span[0] < group.span[0] and history.runs[draft.span[1]].commit == last.commit:
+                draft.span, draft.diff = (group.span[0], draft.span[1]), diff
+            draft.shifts.append(shift)
+    return list(drafts.values())
 
 
-def _identity(
-    history: History, span: Span, shift: Shift, found: Confirmation | None, reason: str | None
-) -> str:
-    """Name an event by what does not change as results come in. A confirmed one keeps its name."""
-    before, after = (history.runs[run] for run in span)
-    if found:
-        what = found.culprit or found.id
-    elif shift.cleared:
-        what = f"{after.commit} machine"
-    elif before.commit == after.commit and not shift.pair:
-        what = f"{after.commit} {after.runner} {after.time}"
-    else:
-        what = after.commit
-    return hashlib.sha256(f"{what} {reason}".encode()).hexdigest()[:12]
+def _standing(shift: Shift, endings: Mapping[Series, Ending]) -> _Standing:
+    if shift.recovered:
+        return _Standing.RECOVERED
+    if ending := endings.get(shift.series):
+        return _Standing.RETIRED if ending.kind == "retired" else _Standing.ENDED
+    return _Standing.MEASURED
 
 
-def _severity(shift: Shift) -> tuple[bool, bool, float]:
+def _severity(shift: Shift, endings: Mapping[Series, Ending]) -> tuple[int, bool, float]:
     # A rounding error that doubles is less news than a time that does.
-    return shift.recovered, shift.series.case.benchmark.unit == ERROR_UNIT, -round(shift.size, 9)
+    is_error = shift.series.case.benchmark.unit == ERROR_UNIT
+    size = shift.size if shift.recovered else shift.left
+    return _standing(shift, endings), is_error, -round(size, 9)
 
 
-def _urgency(event: Event) -> tuple[object, ...]:
-    if event.is_open:
-        return 0, _severity(event.shifts[0]), -len(event.shifts), event.id
-    return 1, -event.time, event.id
+def _urgency(event: Event, newest: int) -> tuple[object, ...]:
+    """In a history that has stopped, its last week stands for the new events."""
+    if not event.is_open:
+        return 1, -event.updated, event.id
+    is_old = newest - event.time >= NEW_FOR
+    severity = _severity(event.shifts[0], event.endings)
+    return 0, event.state != "new", is_old, severity, -len(event.shifts), event.id
 
 
 def _paired_evidence(shift: Shift) -> str:
     assert shift.pair
     before, after = (commit[:8] for commit in shift.pair)
     size = f"is {change(shift.ratio)} against" if shift.ratio else "is worse than"
-    return f"Measured in turns, {after} {size} {before}."
+    return f"Measured in turns{', commit by commit' * shift.drift}, {after} {size} {before}."
 
 
-def _why(history: History, shifts: Sequence[Shift]) -> tuple[str | None, tuple[Hotspot, ...]]:
-    """Take the worst case that has one. The older commit may have been measured second."""
-    for shift in (shift for shift in shifts if shift.pair):
-        case = int(shift.series.points["case"][0])
-        for run in (history.runs[index] for index in reversed(shift.span)):
-            if (why := run.why.get(case)) and {run.partner, run.commit} == {*(shift.pair or ())}:
-                is_reversed = (run.partner, run.commit) != shift.pair
-                return shift.series.case.name, tuple(
-                    map(Hotspot.reversed, why) if is_reversed else why
-                )
-    return None, ()
-
-
-def _event(history: History, project: Project, key: str, draft: _Draft, newest: int) -> Event:
+def _range(history: History, draft: _Draft) -> tuple[Commit, Commit]:
     timeline, found = history.timeline, draft.confirmation
     before, after = (timeline.commits[history.positions[run]] for run in draft.span)
-    paired = [shift for shift in draft.shifts if shift.pair]
-    partners = [s.pair[0] for s in paired if s.pair and s.pair[1] == after.hash]
-    if partners and not (found and found.culprit):
+    if found and found.culprit:
+        parent = timeline.describe(f"{found.culprit}^") or before
+        return parent, timeline.describe(found.culprit) or Commit(found.culprit, after.date)
+    pairs = (shift.pair for shift in draft.shifts if shift.pair and not shift.drift)
+    if partners := [partner for partner, commit in pairs if commit == after.hash]:
         # A partner with no results of its own lies within the stored range.
         nearest = max(partners, key=lambda commit: timeline.positions.get(commit, math.inf))
         if before == after or timeline.positions.get(nearest, 0) > timeline.positions[before.hash]:
             before = timeline.describe(nearest) or Commit(nearest, after.date)
-    if found and found.culprit:
-        after = timeline.describe(found.culprit) or Commit(found.culprit, after.date)
-        before = timeline.describe(f"{found.culprit}^") or before
-    shifts = sorted(draft.shifts, key=lambda s: (_severity(s), s.series.case.name, s.series.runner))
-    # Noise puts some series' steps a run early, on a commit that the event does not blame.
-    start = timeline.positions.get(after.hash, 0)
-    ends = [shift.span[1] for shift in shifts]
-    ends = [run for run in ends if history.positions[run] >= start] or [draft.span[1]]
-    time = min(history.runs[run].time for run in ends)
+    return before, after
 
-    state: State = "new" if newest - time < NEW_FOR else "ongoing"
+
+def _cause(
+    draft: _Draft, changes: Mapping[str, Sequence[Difference]], same_commit: bool
+) -> tuple[Cause, str]:
+    if found := draft.confirmation:
+        # Old commits are measured with today's suite, so an edit of it slows them too.
+        if draft.edited and not any(changes.values()):
+            return "benchmark", f"{found.detail} These commits edit this benchmark."
+        return found.cause, found.detail
+    if paired := [shift for shift in draft.shifts if shift.pair]:
+        return "code", _paired_evidence(max(paired, key=lambda shift: shift.size))
+    cause, evidence = likely_cause(
+        draft.shifts,
+        changes,
+        same_commit=same_commit,
+        only_suite=draft.diff.is_all,
+        edited=draft.edited,
+    )
+    is_cleared = draft.shifts[0].cleared and cause != "benchmark"
+    return ("environment", _CLEARED) if is_cleared else (cause, evidence)
+
+
+def _event(history: History, rules: Rules, draft: _Draft, known: Endings, today: int) -> Event:
+    """Its `id` is still its name."""
+    found, runs = draft.confirmation, history.runs
+    endings = {s.series: ending for s in draft.shifts if (ending := known.of(s.series))}
+    shifts = sorted(
+        draft.shifts, key=lambda s: (_severity(s, endings), s.series.case.name, s.series.runner)
+    )
+    before, after = _range(history, draft)
+    sights = sights_of(history, shifts, draft.span)
+    time = sights[0].time
+    name, *others = names_of(history, shifts, draft.span, sights)
+    paired = [max(runs[end].time for end in shift.span) for shift in shifts if shift.pair]
+    updates = [time, *(runs[end].time for end in draft.span), min(paired, default=0)]
+    updates += [found.time] if found else []
+
+    state: State = "new" if today - time < NEW_FOR else "ongoing"
     if shifts[0].recovered or (found and found.cause == "noise"):
         state = "recovered"
+        updates += [runs[s.recovered_in].time for s in shifts if s.recovered_in is not None]
     elif draft.reason is not None:
         state = "accepted"
+        updates.append(max(rules.accepted_at(draft.reason), max(updates) + 1000))
+    elif _standing(shifts[0], endings) is _Standing.RETIRED:
+        state = "retired"
 
-    commits = None
-    edits: list[bool] = []
-    if timeline.repo and before != after:
-        try:
-            between = f"{before.hash}..{after.hash}"
-            commits = int(
-                git(timeline.repo, "rev-list", "--count", "--first-parent", between, "--")
-            )
-            edits = in_suite(project.benchmark_dir, timeline.repo, before.hash, after.hash)
-        except GitError:
-            commits = None  # a shallow clone lacks one of the two
+    commits = history.timeline.count_between(before.hash, after.hash) or None
     changes = changes_around(history, shifts)
-    cause, evidence = likely_cause(changes, before == after, bool(edits) and all(edits))
-    if shifts[0].cleared and cause != "benchmark":
-        cause, evidence = "environment", _CLEARED
-    if paired:
-        cause, evidence = "code", _paired_evidence(max(paired, key=lambda shift: shift.size))
-    if found:
-        cause, evidence = found.cause, found.detail
-        # Old commits are measured with today's suite, so an edit of it slows them too.
-        if cause == "environment" and any(edits) and not any(changes.values()):
-            cause, evidence = "benchmark", f"{evidence} These commits edit the benchmarks."
+    cause, evidence = _cause(draft, changes, before == after)
     why_case, why = (
         (found.cases[0], found.why)
         if found and found.cases and found.why
-        else _why(history, shifts)
+        else hotspots_of(history, shifts)
     )
+    if found:
+        settled = bool(found.cause == "code" or found.since)
+    else:  # no one commit holds a drift
+        settled = shifts[0].drift or bool(paired and commits == 1)
     return Event(
-        id=key,
+        id=name,
+        aliases=tuple(map(id_of, [*others, *([after.hash] if found and found.culprit else [])])),
         before=before,
         after=after,
         commits=commits,
         span=draft.span,
         time=time,
+        updated=max(updates),
         state=state,
         cause=cause,
         confirmed=cause == "code" and bool(found or paired),
-        settled=bool(found.cause == "code" or found.since)
-        if found
-        else bool(paired and commits == 1),
+        settled=settled,
         evidence=evidence,
         reason=draft.reason,
         changes=changes,
         shifts=tuple(shifts),
+        endings=endings,
         why_case=why_case,
         why=why,
     )

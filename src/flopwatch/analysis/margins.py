@@ -67,9 +67,7 @@ class Margins:
         figures = np.zeros(len(points), FIGURES)
         figures["chain"], figures["level"] = states["chain"], states["level"]
         figures["paired"] = SURE**2 * states["variance"]
-        with np.errstate(all="ignore"):
-            widths = np.log(points["high"] / points["low"]).astype(np.float64)
-        cases = points["case"]
+        cases, widths = points["case"], points["width"].astype(np.float64)
         figures["noise"] = margins(self._between[cases], self._runs[cases], widths) ** 2
         return figures
 

@@ -53,11 +53,6 @@ def settled_shifts(traces: Sequence[Trace]) -> Iterator[Shift]:
         return bool(max(own, outliers.rate(abs(shift.size))) ** shift.doubtful < chance)
 
     for trace in traces:
-        shifts = [shift for shift in trace.shifts if stands(trace, shift)]
-        yield from with_recovery(shifts, trace.smallest)
-
-
-def with_recovery(shifts: Sequence[Shift], smallest: float) -> Iterator[Shift]:
-    for i, shift in enumerate(shifts):
-        left = np.cumsum([later.size for later in shifts[i:]])[1:]
-        yield replace(shift, recovered=bool(shift.size > 0 and (left < max(smallest, 1e-9)).any()))
+        for shift in trace.shifts:
+            if stands(trace, shift):
+                yield replace(shift, among_outliers=outliers.rate(abs(shift.size)) > 0)

@@ -1,9 +1,14 @@
 """What the configuration says about each case: its threshold, direction and first commit."""
 
+import json
 import re
+from contextlib import suppress
 
-from flopwatch.core.direction import higher_is_better
+from flopwatch.analysis.shifts import Shift
+from flopwatch.core.direction import Direction, better_way
+from flopwatch.core.git import GitError, git
 from flopwatch.core.settings import Project
+from flopwatch.core.units import counted
 from flopwatch.store.history import StoredCase
 from flopwatch.store.timeline import Timeline
 
@@ -15,7 +20,12 @@ class Rules:
 
     def __init__(self, project: Project, timeline: Timeline) -> None:
         self.warnings: list[str] = []
-        self._timeline = timeline
+        if timeline.lost:
+            self.warnings.append(
+                f"The repository lacks {counted(timeline.lost, 'measured commit')}, so no "
+                "event is sought there. Pull, unless a force-push is the cause."
+            )
+        self._timeline, self._config = timeline, project.config
         self._better = project.settings.better
         self._thresholds = [(re.compile(p), v) for p, v in project.regressions_thresholds.items()]
         key, end = "regressions_first_commits", len(timeline.commits)
@@ -34,8 +44,11 @@ class Rules:
             self.warnings.append(f'"{key}" names {revision}, which is not in this history.')
         return -1 if position is None else position
 
-    def higher_is_better(self, case: StoredCase) -> bool:
-        return higher_is_better(case.name, case.benchmark.unit, self._better)
+    def better(self, case: StoredCase) -> Direction | None:
+        """Only benchmarks.json has a tracked value's unit, and it forgets a removed benchmark."""
+        unit = case.benchmark.unit
+        is_known = case.benchmark.listed or unit != "unit"
+        return better_way(case.name, unit if is_known else None, self._better)
 
     def threshold(self, case: StoredCase, branch: str, usual: float = DEFAULT_THRESHOLD) -> float:
         """As in asv, a pattern matches from the start of `name@branch`, and the largest wins."""
@@ -48,10 +61,28 @@ class Rules:
         name = f"{case.name}@{branch}"
         return max((start for pattern, start in self._starts if pattern.match(name)), default=0)
 
-    def acceptance(self, case: StoredCase, before: int, after: int) -> str | None:
-        """Return the reason for accepting a step between two positions, if there is one."""
+    def acceptance(self, shift: Shift, before: int, after: int) -> str | None:
+        """Return the reason for accepting a shift between two positions, if there is one.
+
+        A drift is accepted up to the commit, and opens again when it has gone on too far.
+        """
+        name = shift.series.case.name
         for pattern, position, entry in self._accepted:
             inside = before < position <= after or before == position == after
-            if inside and (pattern.search(case.name) or entry.benchmarks == case.name):
+            if shift.drift:
+                later = shift.size * (after - position) / max(1, after - before)
+                inside = before < position and later < shift.threshold
+                inside &= position <= after + (after - before) / 4  # noise blurs its end
+            if inside and (pattern.search(name) or entry.benchmarks == name):
                 return entry.reason
         return None
+
+    def accepted_at(self, reason: str) -> int:
+        """Return the time at which the configuration got this reason."""
+        config, seconds = self._config, ""
+        with suppress(GitError):
+            text = json.dumps(reason, ensure_ascii=False)
+            seconds = git(
+                config.parent, "log", "-1", "--format=%ct", f"-S{text}", "--", config.name
+            )
+        return 1000 * int(seconds or (config.stat().st_mtime if config.is_file() else 0))

@@ -1,74 +1,118 @@
-"""The state of each runner: its last run, what fails there, and which series are still alive."""
+"""The state of each runner: its last run, and what fails there."""
 
-from bisect import bisect_right
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
+from flopwatch.analysis.labels import hardware_name
 from flopwatch.core.records import DeviceInfo
 from flopwatch.store.entries import BuildFailure
-from flopwatch.store.history import History, Runner, Series, StoredRun
+from flopwatch.store.history import History, Runner, StoredRun
 
 DAY = 86_400_000
 NEW_FOR = 7 * DAY
-"""How long an event or a failure is called new, counted back from the newest run."""
+"""How long an event or a failure is called new."""
+MISSED = 5
+"""Runs without a case, or commits without a runner, before it counts as gone."""
 _SILENT_AFTER = 14 * DAY
-_MISSED = 5  # runs without a case, or commits without a runner, before it counts as gone
+
+Health = Literal["failing", "silent", "working", "retired"]
 
 
 @dataclass(frozen=True)
 class Failure:
-    """A case that fails now. It is `new` if it gave a value until a short while ago."""
+    """A case that fails now. One that had given a value is news until `new_until`."""
 
     name: str
     reason: str
     since: str
-    new: bool
+    new_until: int
 
 
 @dataclass(frozen=True)
 class RunnerState:
-    """`last` is the latest run by time. `vanished` gives the reason for each lost device.
+    """`last` is the latest run by time, if it has any, and `time` that of its latest sign of life.
 
-    `devices` were there when last opened: a run of a few cases opens only theirs.
-    A `silent` runner has stopped while others went on, so nothing about it is news.
+    `devices` were there when last opened: a run of a few cases opens only theirs. `vanished` gives
+    the reason for each lost one. It is `broken` if most of what it runs fails, or nothing runs.
+    A `retired` runner has stopped while others went on.
     """
 
     runner: Runner
-    last: StoredRun
+    hardware: str
+    time: int
+    last: StoredRun | None
     runs: int
-    silent: bool
+    retired: bool
+    broken: bool
     failures: tuple[Failure, ...]
     devices: tuple[DeviceInfo, ...]
     vanished: Mapping[str, str]
     unbuilt: BuildFailure | None
 
     @property
-    def troubled(self) -> bool:
-        news = self.vanished or self.unbuilt or any(failure.new for failure in self.failures)
-        return bool(news) and not self.silent
+    def silent_from(self) -> int:
+        return self.time + _SILENT_AFTER
+
+    @property
+    def failing_until(self) -> int:
+        """Once it is silent, nothing is known of what fails there."""
+        is_lasting = self.vanished or self.unbuilt or self.broken
+        news = max((failure.new_until for failure in self.failures), default=0)
+        return int(min(self.silent_from, math.inf if is_lasting else news))
+
+    def health(self, today: int) -> Health:
+        if self.retired:
+            return "retired"
+        if today >= self.silent_from:
+            return "silent"
+        return "failing" if today < self.failing_until else "working"
 
 
 def runner_states(history: History) -> list[RunnerState]:
     newest = max((run.time for run in history.runs), default=0)
     on_a_branch = frozenset().union(*history.timeline.branches.values())
+    unbuilt: dict[Runner, list[BuildFailure]] = {}
+    for failure in history.build_failures:
+        unbuilt.setdefault(Runner(failure.machine, failure.environment), []).append(failure)
     states = []
-    for runner, indices in history.runs_of.items():
+    for runner in sorted({*history.runs_of, *unbuilt}):
+        indices = history.runs_of.get(runner, [])
         # What breaks on a commit that is on no branch is not the runner's trouble.
         merged = [index for index in indices if history.positions[index] in on_a_branch]
         runs = [history.runs[index] for index in merged or indices]
         by_time = sorted(runs, key=lambda run: run.time)
-        last = by_time[-1]
-        missed = len(history.timeline.commits) - 1 - history.positions[indices[-1]]
-        silent = bool(newest - last.time > _SILENT_AFTER and missed >= _MISSED)
-        failures = _failures(history, runs, last)
-        unbuilt = _unbuilt(history, runs, last)
+        last = by_time[-1] if runs else None
+        times = [history.runs[index].time for index in indices]
+        time = max(times + [failure.time for failure in unbuilt.get(runner, ())])
+        missed = len(history.timeline.commits) - 1 - max(history.positions[indices], default=-1)
+        failures = _failures(history, runs, last) if last else ()
         opened = {device.name: device for run in by_time for device in run.devices}
         devices = tuple(device for device in opened.values() if device.available)
-        vanished = _vanished(by_time)
-        states.append(
-            RunnerState(runner, last, len(runs), silent, failures, devices, vanished, unbuilt)
+        state = RunnerState(
+            runner=runner,
+            hardware=hardware_name(by_time),
+            time=time,
+            last=last,
+            runs=len(runs),
+            retired=bool(newest - time > _SILENT_AFTER and missed >= MISSED),
+            broken=_is_broken(runs, failures),
+            failures=failures,
+            devices=devices,
+            vanished=_vanished(by_time),
+            unbuilt=_unbuilt(history, unbuilt.get(runner, []), runs),
         )
+        states.append(state)
     return states
+
+
+def _is_broken(runs: list[StoredRun], failures: tuple[Failure, ...]) -> bool:
+    """Judge by the newest commit that was run whole, and what came after it."""
+    whole = next((run.commit for run in reversed(runs) if not run.partial), None)
+    start = next((index for index, run in enumerate(runs) if run.commit == whole), 0)
+    working = {case for run in runs[start:] for case in run.points["case"].tolist()}
+    return bool(runs) and (not working or len(failures) > len(working))
 
 
 def _failures(history: History, runs: list[StoredRun], last: StoredRun) -> tuple[Failure, ...]:
@@ -81,7 +125,7 @@ def _failures(history: History, runs: list[StoredRun], last: StoredRun) -> tuple
     reasons: dict[str, str] = {}
     answered: set[str] = set()
     for index, run in enumerate(reversed(runs)):
-        recent = run.commit == runs[-1].commit or (index < _MISSED and runs[-index].partial)
+        recent = run.commit == runs[-1].commit or (index < MISSED and runs[-index].partial)
         if not recent and first_failed.keys() <= answered:
             break
         for name, reason in run.failed.items():
@@ -90,66 +134,45 @@ def _failures(history: History, runs: list[StoredRun], last: StoredRun) -> tuple
                 reasons.setdefault(name, reason)
         answered |= worked(run) | run.skipped.keys() - first_failed.keys()
     found = {
-        name: Failure(
-            name, reasons[name], run.commit, name in answered and last.time - run.time < NEW_FOR
-        )
+        name: Failure(name, reasons[name], run.commit, (run.time + NEW_FOR) * (name in answered))
         for name, run in first_failed.items()
     }
     # The latest run may also be a rerun of an older commit.
     for run in runs:
         if run.commit == last.commit and last.failed:
             for name in worked(run) & last.failed.keys():
-                found.setdefault(name, Failure(name, last.failed[name], last.commit, new=True))
-    return tuple(sorted(found.values(), key=lambda failure: (not failure.new, failure.name)))
+                found.setdefault(
+                    name, Failure(name, last.failed[name], last.commit, last.time + NEW_FOR)
+                )
+    return tuple(sorted(found.values(), key=lambda failure: (-failure.new_until, failure.name)))
 
 
 def _vanished(by_time: list[StoredRun]) -> dict[str, str]:
-    """Find the devices that were there, and went missing within the time that counts as new."""
-    lost: dict[str, tuple[int, str]] = {}
-    present: set[str] = set()
+    """Find the devices that were there once, and that the suite still asks for in vain."""
+    lost: dict[str, str] = {}
+    seen: set[str] = set()
     for run in by_time:
+        if run.logged and not run.partial:
+            lost = {}
         for device in run.devices:
             if device.available:
-                present.add(device.name)
+                seen.add(device.name)
                 lost.pop(device.name, None)
-            elif device.name in present:
-                present.remove(device.name)
-                lost[device.name] = (run.time, device.reason or "")
-    return {name: why for name, (time, why) in lost.items() if by_time[-1].time - time < NEW_FOR}
+            elif device.name in seen:
+                lost[device.name] = device.reason or ""
+    return lost
 
 
-def _unbuilt(history: History, runs: list[StoredRun], last: StoredRun) -> BuildFailure | None:
+def _unbuilt(
+    history: History, failures: list[BuildFailure], runs: list[StoredRun]
+) -> BuildFailure | None:
     """Return a failed build that no run has come after. Old commits often cannot be built."""
-    positions = history.timeline.positions
-    for failure in reversed(history.build_failures):
-        if Runner(failure.machine, failure.environment) == last.runner:
-            place = positions.get(failure.commit)
-            if place is not None and failure.commit != runs[-1].commit:
-                if place > positions[runs[-1].commit]:
-                    return failure
-            elif failure.time > last.time:
+    positions, last = history.timeline.positions, max((run.time for run in runs), default=0)
+    for failure in reversed(failures):
+        place = positions.get(failure.commit)
+        if runs and place is not None and failure.commit != runs[-1].commit:
+            if place > positions[runs[-1].commit]:
                 return failure
+        elif failure.time > last:
+            return failure
     return None
-
-
-def live_series(history: History, states: list[RunnerState]) -> set[Series]:
-    """Return the series that still get results: only these raise events."""
-    whole = {
-        state.runner: [
-            index
-            for index in history.runs_of[state.runner]
-            if not history.runs[index].partial and len(history.runs[index].points)
-        ]
-        for state in states
-        if not state.silent
-    }
-    versions: dict[tuple[Runner, str], list[Series]] = {}
-    for series in history.series:
-        if series.runner in whole and series.case.benchmark.listed:
-            versions.setdefault((series.runner, series.case.name), []).append(series)
-    live = set()
-    for (runner, _), found in versions.items():
-        series = max(found, key=lambda s: (s.points["time"].max(), s.points["run"][-1]))
-        if len(whole[runner]) - bisect_right(whole[runner], series.points["run"][-1]) < _MISSED:
-            live.add(series)
-    return live

@@ -18,9 +18,9 @@ Span = tuple[int, int]
 class Shift:
     """A series went from `old` to `new`. `likely` and `possible` widen `span` by the noise.
 
-    `size` is about the logarithm of the ratio, and positive for the worse. `doubtful` is as in a
-    Step, and `recovered` means that the series later came back. `pair` has the two commits if they
-    were shown to differ in turns, and `cleared` means that pairs rule the code out.
+    `size` is about the logarithm of the ratio, and positive for the worse. It passes `threshold`.
+    `pair` has the two commits if they were shown to differ in turns, and `cleared` means that
+    pairs rule the code out.
     """
 
     series: Series
@@ -30,16 +30,41 @@ class Shift:
     old: float
     new: float
     size: float
+    threshold: float
     doubtful: int = 0
-    recovered: bool = False
     pair: tuple[str, str] | None = None
     cleared: bool = False
+    drift: bool = False
+    of_reruns: bool = False
+    """It was found in the order of time, between runs of the same commits."""
+    among_outliers: bool = False
+    """Its runner gives outliers of this size, so one may have put it a run off."""
+    directed: bool = True
+    left: float = 0.0
+    """How much of `size` the later shifts leave. They have led to the level `now`."""
+    now: float = math.nan
+    until: int | None = None
+    """The first run after the next shift."""
+    recovered_in: int | None = None
+
+    @property
+    def recovered(self) -> bool:
+        return self.recovered_in is not None
+
+    @property
+    def lasting(self) -> float:
+        """The level that this shift still answers for."""
+        return self.now if self.left < self.size and not self.recovered else self.new
 
     @property
     def ratio(self) -> float | None:
         """New over old, or None if the two are not of one sign."""
-        ratio = self.new / self.old if self.old else math.nan
-        return ratio if 0 < ratio < math.inf else None
+        return ratio_of(self.old, self.new)
+
+
+def ratio_of(old: float, new: float) -> float | None:
+    ratio = new / old if old else math.nan
+    return ratio if 0 < ratio < math.inf else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +73,6 @@ class Trace:
 
     series: Series
     runs: NDArray[np.int32]
-    smallest: float
     shifts: tuple[Shift, ...]
     outlier_runs: NDArray[np.int32]
     distances: Floats
@@ -91,7 +115,7 @@ def trace(
     scale = _Scale(points["value"], higher_is_better)
     with np.errstate(all="ignore"):
         y = scale.forward(points["value"])
-        widths = np.log(points["high"][-20:] / points["low"][-20:]).astype(np.float64)
+    widths = points["width"][-20:].astype(np.float64)
     widths = widths[np.isfinite(widths)]
     spread = median(widths) / 1.35 if len(widths) else 0.0
     smallest = math.log1p(threshold)
@@ -99,10 +123,10 @@ def trace(
     def shift(step: Step, span: Span, likely: Span, possible: Span) -> Shift:
         old, new = scale.back(step.before), scale.back(step.after)
         size = step.after - step.before
-        return Shift(series, span, likely, possible, old, new, size, step.doubtful)
+        return Shift(series, span, likely, possible, old, new, size, smallest, step.doubtful)
 
     def traced(shifts: list[Shift], fit: Fit, ordered: NDArray[np.int32]) -> Trace:
-        return Trace(series, ordered, smallest, tuple(shifts), ordered[fit.outliers], fit.distances)
+        return Trace(series, ordered, tuple(shifts), ordered[fit.outliers], fit.distances)
 
     traces = []
     if _revisits_differ(y, positions, points["time"], smallest):
@@ -119,7 +143,8 @@ def trace(
                 # A result file is as new as its newest row, so the later run may come first.
                 pair = int(runs[old[-1]]), int(runs[new[-1]])
                 span = min(pair), max(pair)
-                found.append(shift(replace(step, before=step.after - size), span, span, span))
+                again = shift(replace(step, before=step.after - size), span, span, span)
+                found.append(replace(again, of_reruns=True))
                 y[earlier] += size
         if found:
             traces.append(traced(found, fit, runs[order]))
@@ -130,6 +155,8 @@ def trace(
     fit = find_steps(y, smallest, spread)
     found = [
         shift(step, span_of(step.index, step.index), span_of(*step.likely), span_of(*step.possible))
+        if step.begins is None
+        else replace(shift(step, *[span_of(*step.likely)] * 3), drift=True)
         for step in fit.steps
     ]
     return [*traces, traced(found, fit, runs)]

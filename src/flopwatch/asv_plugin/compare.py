@@ -15,7 +15,8 @@ from asv_runner.console import color_print
 from asv_runner.statistics import get_err
 
 from flopwatch.analysis.margins import Gap, stored_gaps
-from flopwatch.core.direction import higher_is_better
+from flopwatch.core.console import notice
+from flopwatch.core.direction import Direction, better_advice, better_way
 from flopwatch.core.errors import UserError
 from flopwatch.core.settings import Project
 from flopwatch.project.config import project_of
@@ -114,7 +115,7 @@ def _is_beyond(ratio: float, factor: float) -> bool:
 
 
 def _judged(
-    old: _Value, new: _Value, gap: Gap | None, rate: bool, flags: Mapping[str, Any]
+    old: _Value, new: _Value, gap: Gap | None, way: Direction | None, flags: Mapping[str, Any]
 ) -> tuple[str, float, bool]:
     """Return asv's mark, the ratio, and whether that is large and yet within the noise."""
     ratio = _ratio(old, new)
@@ -130,7 +131,7 @@ def _judged(
     if flags["use_stats"] and gap and not gap.stands_out(ratio):
         return " ", ratio, True
     rises = ratio > 1 if gap and gap.ratio else new.value > old.value
-    return "-" if rises == rate else "+", ratio, False
+    return "-" if way == ("higher" if rises else "lower") else "+", ratio, False
 
 
 def _print(
@@ -144,12 +145,13 @@ def _print(
 ) -> tuple[bool, bool]:
     keys = sorted({*old, *new})
     several = len({environment for _, environment in keys}) > 1
-    rows = []
+    rows, undirected = [], list[str]()
     for key in keys:
         name, environment = key
         a, b = old.get(key, _Value()), new.get(key, _Value())
-        rate = higher_is_better(name, b.unit or "", project.settings.better)
-        mark, ratio, doubtful = _judged(a, b, gaps.get(key), rate, flags)
+        way = better_way(name, b.unit or "", project.settings.better)
+        mark, ratio, doubtful = _judged(a, b, gaps.get(key), way, flags)
+        undirected += [name.partition("(")[0]] * (mark == "+" and not way)
         text = "~" * doubtful + f"{ratio:.2f}" if math.isfinite(ratio) else "n/a"
         label = f"{name} [{machine}/{environment}]" if several else name
         rows.append((math.inf if math.isnan(ratio) else ratio, [mark, str(a), str(b), text, label]))
@@ -164,5 +166,7 @@ def _print(
             if not flags["only_changed"]:
                 color_print(f"\n{title}\n")
             print(tabulate.tabulate(table, headers=header, tablefmt="github"))
+    if undirected:
+        notice(better_advice(undirected))
     found = {row[0] for _, row in rows}
     return bool(found & set("+!")), bool(found & set("-*"))

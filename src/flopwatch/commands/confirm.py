@@ -35,7 +35,7 @@ def confirm_events(findings: Findings, machine: str | None) -> None:
     for event in findings.events:
         for shift in event.shifts if event.is_open and not event.settled else ():
             runner = shift.series.runner
-            if runner.machine == name and not shift.recovered:
+            if runner.machine == name and not shift.recovered and shift.series not in event.endings:
                 due.setdefault((event.id, runner.environment), (event, []))[1].append(shift)
     if not due:
         notice(f"{name} has no open event to confirm.")

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -89,10 +89,15 @@ def selection_pattern(text: str) -> str:
     return f"{text}|{exact}" if _PRINTED_NAME.fullmatch(text) else text
 
 
-def select(cases: Iterable[Case], filters: Sequence[str]) -> list[Case]:
-    """Keep the cases that match any `-b` argument, or all of them if there is none."""
+def selector(filters: Sequence[str]) -> Callable[[str], bool]:
+    """Say of a case's name whether it matches any `-b` argument. With none, all do."""
     patterns = [re.compile(selection_pattern(text)) for text in filters]
-    chosen = [c for c in cases if not patterns or any(p.search(c.name) for p in patterns)]
+    return lambda name: not patterns or any(pattern.search(name) for pattern in patterns)
+
+
+def select(cases: Iterable[Case], filters: Sequence[str]) -> list[Case]:
+    matches = selector(filters)
+    chosen = [case for case in cases if matches(case.name)]
     if not chosen:
         raise UserError(
             f"no case matches {' or '.join(filters)}" if filters else "the suite has no benchmarks"

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 
+from flopwatch.core.direction import Direction
 from flopwatch.core.errors import UserError
+
+SITE_URL = "FLOPWATCH_SITE_URL"
 
 
 class Accepted(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,9 +31,12 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Seconds for installing the pins. A CUDA build of torch is several gigabytes."""
     extra_time: Annotated[float, msgspec.Meta(ge=0)] | None = None
     """Seconds for the further pairs of a commit's cases that are open after the usual rounds."""
-    better: dict[str, Literal["higher", "lower"]] = {}
+    better: dict[str, Direction] = {}
     """Which way is better, by regular expression on a case's name, where the unit misleads."""
     accepted: tuple[Accepted, ...] = ()
+    renamed: dict[str, str] = {}
+    """The new name of a benchmark, a class or a module, by its old one."""
+    site_url: Annotated[str, msgspec.Meta(pattern="^https?://")] | None = None
     results_branch: str = "flopwatch-results"
 
     @property

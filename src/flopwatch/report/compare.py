@@ -7,6 +7,7 @@ from typing import get_args
 
 from flopwatch.core import units
 from flopwatch.core.console import notice
+from flopwatch.core.direction import better_advice
 from flopwatch.core.redaction import redactor
 from flopwatch.report import hotspots
 from flopwatch.report.document import Block, Format, Heading, Table, capped, redacted, show
@@ -77,16 +78,20 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     accuracy_alone = [each for each in by_verdict["same"] if each.accuracy]
     undecided = [each for each in by_verdict["inconclusive"] if each.pairs]
     undecided.sort(key=lambda each: not each.may_be_slower)
-    for group in (by_verdict["slower"], by_verdict["faster"], accuracy_alone, undecided):
+    moved = (by_verdict[verdict] for verdict in ("slower", "changed", "faster"))
+    for group in (*moved, accuracy_alone, undecided):
         if group:
             header = "verdict", "change", "interval", "before", "after", "case"
             yield Table(header, [_row(each) for each in group], right=(1, 3, 4))
-            yield from _why(group)
+            if group[0].verdict == "changed":
+                yield better_advice(each.case.benchmark for each in group)[:2000]
+            else:
+                yield from _why(group)
     if removed := by_verdict["removed"]:
         yield Table(("verdict", "case"), [(each.verdict, each.case.name) for each in removed])
     if untried := sum(not each.pairs for each in by_verdict["inconclusive"]):
         yield f"{units.counted(untried, 'case')} had no pair."
-    explained = ["slower", "faster", "same", "inconclusive", "new"]
+    explained = ["slower", "changed", "faster", "same", "inconclusive", "new"]
     if comparison.status == 2 and not (doubtful or comparison.left_out):
         explained.append("skipped")
     if noted := [each for verdict in explained for each in by_verdict[verdict] if each.reason]:

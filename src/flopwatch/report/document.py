@@ -31,15 +31,20 @@ class Heading:
 
 @dataclass(frozen=True)
 class Table:
-    """`right` lists the columns of numbers, by position."""
+    """`right` lists the columns of numbers, by position.
+
+    As text, a `stacked` table has two columns, and its further cells go on a line below the second.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     right: Sequence[int] = ()
+    stacked: bool = False
 
 
 Block = Heading | Table | str
 
+_USUAL_WIDTH = 120
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-]|$)")
 # GitHub links these even behind a backslash, and a mention would notify someone.
 _AUTOLINK = re.compile(r"(@|#(?=\d)|:(?=//|\w+:)|www(?=\.))(?=\S)")
@@ -82,18 +87,26 @@ def as_markdown(blocks: Iterable[Block]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def as_text(blocks: Iterable[Block], *, terminal: bool = False) -> str:
-    """Lay out the report. Only a terminal gets bold type and wrapped lines."""
+def as_text(blocks: Iterable[Block], *, terminal: bool = False, wrap: bool = False) -> str:
+    """Lay out the report. A terminal gets bold type and wrapped lines, and `wrap` the latter."""
     from rich import box, table
     from rich.console import Console
     from rich.text import Text
 
-    width = shutil.get_terminal_size().columns if terminal else 10_000
+    width = shutil.get_terminal_size((_USUAL_WIDTH, 0)).columns if terminal or wrap else 10_000
     parts = []
     for block in blocks:
         buffer = io.StringIO()
         console = Console(file=buffer, width=width, force_terminal=terminal)
-        if isinstance(block, Table):
+        if isinstance(block, Table) and block.stacked:
+            grid = table.Table.grid(padding=(0, 2))
+            grid.add_column(justify="right", no_wrap=True)
+            grid.add_column(overflow="fold")
+            for first, second, *rest in ([*map(printable, cells)] for cells in block.rows):
+                grid.add_row(Text(first, style="bold"), Text(second))
+                grid.add_row("", Text(" · ".join(filter(None, rest)), style="dim"))
+            console.print(grid)
+        elif isinstance(block, Table):
             grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
             for i, title in enumerate(block.header):
                 grid.add_column(
@@ -121,12 +134,12 @@ def _finite(data: object) -> object:
     return None if isinstance(data, float) and not math.isfinite(data) else data
 
 
-def show(form: Format, blocks: Iterable[Block], data: object) -> None:
+def show(form: Format, blocks: Iterable[Block], data: object, *, wrap: bool = False) -> None:
     """Print a report on standard output: `data` as strict JSON, or else `blocks`."""
     if form is Format.JSON:
         text = json.dumps(_finite(data), indent=2, allow_nan=False) + "\n"
     elif form is Format.MARKDOWN:
         text = as_markdown(blocks)
     else:
-        text = as_text(blocks, terminal=sys.stdout.isatty())
+        text = as_text(blocks, terminal=sys.stdout.isatty(), wrap=wrap)
     sys.stdout.write(text)

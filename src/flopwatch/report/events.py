@@ -1,27 +1,89 @@
 """Events in words, the same in a terminal, on the site and in the feed."""
 
+import json
 import math
-from datetime import UTC, datetime
+import re
+from collections.abc import Mapping
+from textwrap import shorten
 
 from flopwatch.analysis.events import Event
-from flopwatch.analysis.shifts import Shift
-from flopwatch.core.units import change, counted, quantity
-from flopwatch.store.history import Reading
+from flopwatch.analysis.shifts import Shift, ratio_of
+from flopwatch.core.direction import better_advice
+from flopwatch.core.units import change, counted, quantity, timestamp
+from flopwatch.store.history import Reading, Runner
+
+_REASON = 120
 
 
 def day(time: int) -> str:
-    return f"{datetime.fromtimestamp(time / 1000, UTC):%Y-%m-%d}"
+    return timestamp(time)[:10]
 
 
 def values_of(shift: Shift) -> str:
     unit = shift.series.case.benchmark.unit
-    return f"{quantity(shift.old, unit)} → {quantity(shift.new, unit)}"
+    return f"{quantity(shift.old, unit)} → {quantity(shift.lasting, unit)}"
+
+
+def _change(old: float, new: float) -> str:
+    ratio = ratio_of(old, new)
+    if ratio is None or not math.isfinite(ratio * 100):
+        return "from 0" if old == 0 else "up" if new > old else "down"
+    return change(ratio)
 
 
 def change_of(shift: Shift) -> str:
-    if shift.ratio is None or not math.isfinite(shift.ratio * 100):
-        return "from 0" if shift.old == 0 else "up" if shift.new > shift.old else "down"
-    return change(shift.ratio)
+    """As much of it as is left."""
+    return _change(shift.old, shift.lasting)
+
+
+def first_change_of(shift: Shift) -> str:
+    """Empty unless it has shrunk since."""
+    first = _change(shift.old, shift.new)
+    return f"{first} at first" if first != change_of(shift) else ""
+
+
+def fate_of(event: Event, shift: Shift) -> str:
+    """Say what became of a series, unless it goes on as it was."""
+    if shift.recovered or not (ending := event.endings.get(shift.series)):
+        return "recovered" * shift.recovered
+    last, reason = ending.last, shorten(ending.reason, _REASON)
+    return {
+        "failed": f"fails after {last.commit[:8]}",
+        "skipped": f"skipped after {last.commit[:8]}",
+        "edited": f"the benchmark was edited after {last.commit[:8]}",
+        "gone": f"removed or renamed after {last.commit[:8]}",
+        "retired": f"its runner stopped on {day(last.time)}",
+    }[ending.kind] + f": {reason}" * bool(reason)
+
+
+def runners_of(event: Event, labels: Mapping[Runner, str]) -> str:
+    """Name the one with the worst change."""
+    others = len({shift.series.runner for shift in event.shifts}) - 1
+    return labels[event.shifts[0].series.runner] + f" and {others} more" * bool(others)
+
+
+def cases_of(event: Event) -> str:
+    others = len(event.cases) - 1
+    return event.cases[0] + f" and {counted(others, 'more case')}" * bool(others)
+
+
+def acceptance_of(event: Event) -> str:
+    """Return the entry for the "accepted" setting, which covers this event's cases alone."""
+    names = sorted({shift.series.case.benchmark.name for shift in event.shifts})
+    pattern = rf"^({'|'.join(map(re.escape, names))})\b"
+    entry = {"commit": event.after.hash[:12], "benchmarks": pattern, "reason": "…"}
+    return json.dumps(entry, ensure_ascii=False)
+
+
+def advice_on(event: Event) -> list[str]:
+    """Say which settings would settle what is not known of an open event."""
+    standing = [shift.series for shift in event.shifts if event.is_standing(shift)]
+    lines = [] if event.directed else [better_advice(s.case.benchmark.name for s in standing)]
+    gone = [s for s in standing if s in event.endings and event.endings[s].kind == "gone"]
+    if gone:
+        line = json.dumps({gone[0].case.benchmark.name: "…"}, ensure_ascii=False)
+        lines.append(f'If it has a new name, join the two under "flopwatch": "renamed": {line}')
+    return lines if event.is_open else []
 
 
 def range_of(event: Event) -> str:
@@ -30,6 +92,7 @@ def range_of(event: Event) -> str:
         return f"reruns of {after}"
     if event.commits == 1:
         return after
+    before = f"drift over {before}" if event.kind == "drift" else before
     count = f" ({counted(event.commits, 'commit')})" if event.commits else ""
     return f"{before}..{after}{count}"
 
@@ -39,19 +102,20 @@ def cause_of(event: Event) -> str:
 
 
 def headline(event: Event) -> str:
-    worst, others = event.cases[0], len(event.cases) - 1
-    more = f" and {counted(others, 'more case')}" if others else ""
-    return f"{change_of(event.shifts[0])} in {worst}{more}"
+    return f"{change_of(event.shifts[0])} in {cases_of(event)}"
 
 
-def explanation(event: Event) -> list[str]:
+def explanation(event: Event, labels: Mapping[Runner, str]) -> list[str]:
     """Return the sentences that say why the event happened."""
     lines = [event.evidence] if event.evidence else []
+    if event.kind == "drift":
+        lines.insert(0, "It grew little by little, and no one commit holds it.")
+    names = {shift.series.runner.machine: labels[shift.series.runner] for shift in event.shifts}
     machines: dict[str, list[str]] = {}
     for machine, found in event.changes.items():
         if found:
-            machines.setdefault("; ".join(map(str, found)), []).append(machine)
-    lines += [f"On {', '.join(names)}: {changed}." for changed, names in machines.items()]
+            machines.setdefault("; ".join(map(str, found)), []).append(names[machine])
+    lines += [f"On {', '.join(where)}: {changed}." for changed, where in machines.items()]
     if event.reason is not None:
         lines.append(f"Accepted: {event.reason}")
     return lines

@@ -1,105 +1,136 @@
 """The report of `flopwatch regressions`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import get_args
 
-from flopwatch.analysis.events import Event
+from flopwatch.analysis.events import Event, State
 from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.runners import RunnerState
+from flopwatch.core.direction import better_advice
 from flopwatch.core.units import counted
 from flopwatch.report import events as words
 from flopwatch.report import hotspots
 from flopwatch.report.document import Block, Heading, Table, capped
+from flopwatch.store.history import Runner
 
-# JSON and the site have everything; a terminal or a job summary gets the worst.
-_EVENTS = 25
-_DETAILED = 5
+# JSON and the site have everything. Unless it is asked for more, the text keeps to one screen.
+_EVENTS, _CHANGES, _ASKED_FOR = 6, 2, 25
+_DETAILED = 3
 _ROWS = 8
+
+Labels = Mapping[Runner, str]
 
 
 def exit_status(findings: Findings) -> int:
-    troubled = any(state.troubled for state in findings.runners)
-    return int(troubled or any(event.is_open for event in findings.events))
+    failing = any(state.health(findings.today) == "failing" for state in findings.runners)
+    return int(failing or any(event.is_open for event in findings.events))
 
 
-def blocks(findings: Findings) -> Iterator[Block]:
-    open_events = [event for event in findings.events if event.is_open]
-    states = Counter(event.state for event in findings.events)
-    counts = ", ".join(
-        f"{states[s]} {s}" for s in ("new", "ongoing", "accepted", "recovered") if states[s]
-    )
-    title = counted(len(open_events), "open regression") if open_events else "No open regressions"
+def blocks(findings: Findings, *, filtered: bool = False) -> Iterator[Block]:
+    events, labels = findings.events, findings.labels
+    worse = [event for event in events if event.is_open and event.directed]
+    changed = [event for event in events if event.is_open and not event.directed]
+    closed = [event for event in events if not event.is_open]
+    states = Counter(event.state for event in (*worse, *closed))
+    counts = ", ".join(f"{states[state]} {state}" for state in get_args(State) if states[state])
+    title = counted(len(worse), "open regression") if worse else "No open regressions"
     yield Heading(f"{title} ({counts})" if counts else title)
-    yield from _capped(
-        ("State", "Worst", "Cases", "Machines", "Commits", "Seen", "Cause"),
-        [_row(event) for event in findings.events],
-        _EVENTS,
-        right=(1, 2),
-    )
-    for event in open_events[:_DETAILED]:
-        yield from event_blocks(event)
-    for state in findings.runners:
-        if state.troubled:
-            yield from _trouble(state)
+    yield from _listed(worse, labels, _ASKED_FOR if filtered else _EVENTS)
+    if changed:
+        yield Heading(f"{counted(len(changed), 'change')} with no known direction")
+        shown = changed[: _ASKED_FOR if filtered else _CHANGES]
+        yield from _listed(changed, labels, len(shown))
+        yield better_advice(event.shifts[0].series.case.benchmark.name for event in shown)
+    if closed and (filtered or not (worse or changed)):
+        yield Heading("Closed")
+        yield from _listed(closed, labels, _ASKED_FOR if filtered else _CHANGES)
+    if len(worse + changed) <= _DETAILED or filtered:
+        for event in (worse + changed)[:_DETAILED]:
+            yield from event_blocks(event, labels)
+    yield from _runners(findings)
     yield from findings.rules.warnings
     reading = findings.history.reading
     yield words.amount_read(reading)
-    yield from _capped(("Left out", "Why"), [(i.path, i.reason) for i in reading.left_out], _EVENTS)
+    left_out = [(item.path, item.reason) for item in reading.left_out]
+    yield from _capped(Table(("Left out", "Why"), left_out), _ROWS)
 
 
-def _capped(
-    header: Sequence[str], rows: Sequence[Sequence[str]], limit: int, right: Sequence[int] = ()
-) -> Iterator[Block]:
-    return capped(Table(header, rows, right), limit, "{:,} more are in --format json.")
+def _capped(table: Table, limit: int) -> Iterator[Block]:
+    return capped(table, limit, "{:,} more are in --format json.")
 
 
-def _row(event: Event) -> tuple[str, ...]:
-    return (
-        event.state,
-        words.change_of(event.shifts[0]),
-        f"{len(event.cases):,}",
-        ", ".join(event.changes),
-        words.range_of(event),
-        words.day(event.time),
-        words.cause_of(event),
-    )
-
-
-def event_blocks(event: Event) -> Iterator[Block]:
-    subject = f" {event.after.subject}" if event.commits == 1 else ""
-    yield Heading(f"{words.range_of(event)}{subject}")
-    yield " ".join(words.explanation(event))
+def _listed(events: Sequence[Event], labels: Labels, limit: int) -> Iterator[Block]:
+    header = "Now", "Cases", "State", "Runner", "Commits", "Cause", "Note"
     rows = [
         (
+            words.change_of(event.shifts[0]),
+            words.cases_of(event),
+            f"{event.state}, {words.day(event.time)}",
+            words.runners_of(event, labels),
+            words.range_of(event),
+            "cause unknown" if event.cause == "unknown" else words.cause_of(event),
+            words.fate_of(event, event.shifts[0]) * event.is_open
+            or words.first_change_of(event.shifts[0]),
+        )
+        for event in events
+    ]
+    rest = "And {:,} more. Choose among them with -b and --since, or see the site."
+    return capped(Table(header, rows, right=(0,), stacked=True), limit, rest)
+
+
+def event_blocks(event: Event, labels: Labels) -> Iterator[Block]:
+    subject = f" {event.after.subject}" if event.commits == 1 else ""
+    yield Heading(f"{words.range_of(event)}{subject}")
+    yield " ".join(words.explanation(event, labels))
+    rows = [
+        (
+            words.change_of(shift),
             shift.series.case.name,
-            shift.series.runner.machine,
-            shift.series.runner.environment,
             words.values_of(shift),
-            words.change_of(shift) + " (recovered)" * shift.recovered,
+            labels[shift.series.runner],
+            words.fate_of(event, shift) or words.first_change_of(shift),
         )
         for shift in event.shifts
     ]
-    yield from _capped(("Case", "Machine", "Environment", "Value", "Change"), rows, _ROWS, (3, 4))
+    header = "Now", "Case", "Value", "Runner", "Note"
+    yield from _capped(Table(header, rows, right=(0,), stacked=True), _ROWS)
     if event.why:
         yield f"Why {event.why_case} is slower:"
         yield hotspots.table_of(event.why)
+    yield from words.advice_on(event)[not event.directed :]
 
 
-def _trouble(state: RunnerState) -> Iterator[Block]:
-    yield Heading(f"Failing on {state.runner.machine} ({state.runner.environment})")
+def _runners(findings: Findings) -> Iterator[Block]:
+    silent = [state for state in findings.runners if state.health(findings.today) == "silent"]
+    for state in findings.runners:
+        if state.health(findings.today) == "failing":
+            yield Heading(f"Failing on {findings.labels[state.runner]}")
+            yield from _trouble(state, findings.today)
+    if silent:
+        latest = max(silent, key=lambda state: state.time)
+        others = f", and {counted(len(silent) - 1, 'more runner')} for longer" * (len(silent) > 1)
+        label = findings.labels[latest.runner]
+        yield f"{label} has been silent since {words.day(latest.time)}{others}."
+
+
+def _trouble(state: RunnerState, today: int) -> Iterator[Block]:
     if state.unbuilt:
         yield f"{state.unbuilt.commit[:8]} could not be built: {state.unbuilt.reason}"
     for device, reason in state.vanished.items():
         yield f"The device {device} has vanished: {reason}"
-    rows = [(f.name, f.since[:8], f.reason) for f in state.failures if f.new]
-    yield from _capped(("New failure", "Since", "Reason"), rows, _EVENTS)
+    if state.broken and not state.failures:
+        yield "Every case is skipped."
+    failures = (each for each in state.failures if state.broken or today < each.new_until)
+    rows = [(each.name, each.since[:8], each.reason) for each in failures]
+    yield from _capped(Table(("Failure", "Since", "Reason"), rows), _ROWS)
 
 
 def as_data(findings: Findings) -> dict[str, object]:
     return {
         "events": [_event_data(event) for event in findings.events],
-        "runners": [_runner_data(state) for state in findings.runners],
+        "runners": [_runner_data(state, findings.today) for state in findings.runners],
         "warnings": findings.rules.warnings,
         "read": asdict(findings.history.reading),
     }
@@ -108,11 +139,14 @@ def as_data(findings: Findings) -> dict[str, object]:
 def _event_data(event: Event) -> dict[str, object]:
     return {
         "id": event.id,
+        "kind": event.kind,
+        "direction": "worse" if event.directed else "changed",
         "before": event.before.hash,
         "after": event.after.hash,
         "commits": event.commits,
         "subject": event.after.subject,
         "time": event.time,
+        "updated": event.updated,
         "state": event.state,
         "cause": event.cause,
         "confirmed": event.confirmed,
@@ -132,23 +166,30 @@ def _event_data(event: Event) -> dict[str, object]:
                 "ratio": shift.ratio,
                 "old": shift.old,
                 "new": shift.new,
+                "now": shift.now,
                 "unit": shift.series.case.benchmark.unit,
                 "recovered": shift.recovered,
+                "ended": ending.kind if (ending := event.endings.get(shift.series)) else None,
             }
             for shift in event.shifts
         ],
     }
 
 
-def _runner_data(state: RunnerState) -> dict[str, object]:
-    unbuilt = state.unbuilt
+def _runner_data(state: RunnerState, today: int) -> dict[str, object]:
+    unbuilt, latest = state.unbuilt, state.last or state.unbuilt
     return {
         **asdict(state.runner),
-        "commit": state.last.commit,
-        "time": state.last.time,
+        "hardware": state.hardware,
+        "state": state.health(today),
+        "commit": latest and latest.commit,
+        "time": latest and latest.time,
         "runs": state.runs,
-        "silent": state.silent,
-        "failures": [asdict(failure) for failure in state.failures],
+        "silent": today >= state.silent_from,
+        "failures": [
+            {"name": f.name, "reason": f.reason, "since": f.since, "new": today < f.new_until}
+            for f in state.failures
+        ],
         "vanished": [{"name": name, "reason": why} for name, why in state.vanished.items()],
         "build_failure": unbuilt and {"commit": unbuilt.commit, "reason": unbuilt.reason},
     }

@@ -1,48 +1,48 @@
 """The data of the list of benchmarks, and of each one's history."""
 
-from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
 
 from flopwatch.analysis.findings import Findings
 from flopwatch.core.redaction import redact
 from flopwatch.site.rates import rate_of
 from flopwatch.site.sparkline import sparkline
 from flopwatch.site.store import Store, columns
-from flopwatch.store.history import Series, StoredCase
+from flopwatch.store.history import History, Series
+
+_ANCHORS = 3  # values that place the start of a code-only line
+_REASON = 400
 
 
 def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
-    history = findings.history
+    history, is_live = findings.history, findings.endings.is_live
     # The order in which the reader met the cases is the order of the parameters.
     families: dict[str, dict[str, list[Series]]] = {}
     for case in history.cases:
         families.setdefault(case.benchmark.name, {}).setdefault(case.name, [])
     for series in history.series:
         families[series.case.benchmark.name][series.case.name].append(series)
-    open_events = Counter(
-        name
-        for event in findings.events
-        if event.is_open
-        for name in {s.series.case.benchmark.name for s in event.shifts if not s.recovered}
-    )
-    runners = {runner: index for index, runner in enumerate(history.runs_of)}
-
-    regressed = {s.series for event in findings.events if event.is_open for s in event.shifts}
+    regressed: dict[Series, list[int]] = {}
+    for number, event in enumerate(findings.events):
+        for shift in filter(event.is_standing, event.shifts if event.is_open else ()):
+            regressed.setdefault(shift.series, []).extend([number] * event.directed)
+    failures = _failures(history)
 
     def interest(series: Series) -> tuple[bool, bool, int, float]:
         """The list draws a case that regressed, or else the slowest with a long history."""
         points = series.points
-        return series in findings.live, series in regressed, len(points) // 8, points["value"][-1]
+        return is_live(series), series in regressed, len(points) // 8, points["value"][-1]
 
-    def line(series: Series) -> dict[str, object]:
-        shifts, gains = findings.shifts.get(series, []), history.speedups(series.points)
+    def case_row(found: list[Series]) -> dict[str, object]:
+        case, lines = found[0].case, [_line(findings, series) for series in found]
+        failed = list(failures.get(case.name, {}).items())
         return {
-            "runner": runners[series.runner],
-            "version": series.case.version,
-            "live": series in findings.live,
-            "rate": rate_of(series.case),
-            "steps": [(*s.span, s.old, s.new, s.size > 0) for s in shifts],
-            **columns(series.points),
-            **({"speedups": columns(gains)} if len(gains) else {}),
+            "name": case.name,
+            "labels": list(case.labels.items()),
+            "better": findings.rules.better(case),
+            "stored": store.put({"lines": lines, "failed": failed}),
+            "rival": any("speedups" in line for line in lines),
         }
 
     listed = []
@@ -53,29 +53,63 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
         every = [series for found in cases for series in found]
         benchmark = every[0].case.benchmark
         shown = max(every, key=interest)
-        details = [_case(found[0].case, list(map(line, found)), store) for found in cases]
+        details = {"source": redact(benchmark.source), "cases": list(map(case_row, cases))}
         listed.append(
             {
                 "name": name,
                 "unit": benchmark.unit,
-                "retired": shown not in findings.live,
+                "retired": not is_live(shown),
                 "cases": len(cases),
                 "labels": list(dict.fromkeys(v for f in cases for v in f[0].case.labels.values())),
                 "devices": list(dict.fromkeys(filter(None, (f[0].case.device for f in cases)))),
-                "machines": sorted({series.runner.machine for series in every}),
-                "events": open_events[name],
+                "runners": sorted({findings.numbers[series.runner] for series in every}),
+                "regressed": [
+                    (s.case.name, s.case.device, findings.numbers[s.runner], regressed[s])
+                    for s in every
+                    if regressed.get(s)
+                ],
                 "spark": sparkline(shown.points),
-                "details": store.put({"source": redact(benchmark.source), "cases": details}),
+                "details": store.put(details),
             }
         )
     return listed
 
 
-def _case(case: StoredCase, lines: list[dict[str, object]], store: Store) -> dict[str, object]:
-    rival = {"rival": True} if any("speedups" in line for line in lines) else {}
+def _failures(history: History) -> dict[str, dict[str, list[int]]]:
+    """Return the runs in which each case has failed, by the reason."""
+    found: dict[str, dict[str, list[int]]] = {}
+    for index, run in enumerate(history.runs):
+        for name, reason in run.failed.items():
+            found.setdefault(name, {}).setdefault(reason[:_REASON], []).append(index)
+    return found
+
+
+def _line(findings: Findings, series: Series) -> dict[str, object]:
+    steps = findings.shifts.get(series, [])
+    gains = findings.history.speedups(series.points)
     return {
-        "name": case.name,
-        "labels": list(case.labels.items()),
-        "lines": store.put(lines),
-        **rival,
+        "runner": findings.numbers[series.runner],
+        "version": series.case.version,
+        "live": findings.endings.is_live(series),
+        "rate": rate_of(series.case),
+        "steps": [(*shift.span, shift.old, shift.new, shift.drift) for shift in steps],
+        **columns(series.points),
+        **dict(_code_only(findings, series)),
+        **({"speedups": columns(gains)} if len(gains) else {}),
     }
+
+
+def _code_only(findings: Findings, series: Series) -> Iterator[tuple[str, bytes]]:
+    """Start each stretch that pairs link at the level of its first values. The rest is NaN."""
+    line, values = findings.code_only[series.runner], series.points["value"]
+    if line.is_empty:
+        return
+    states = line.at_runs(series.points)[1]
+    factors, code = np.exp(np.clip(states["level"], -300, 300)), np.full(len(values), np.nan)
+    chains, counts = np.unique(states["chain"], return_counts=True)
+    for chain in chains[counts > 1]:
+        linked = states["chain"] == chain
+        starts = np.sort((values[linked] / factors[linked])[:_ANCHORS])
+        code[linked] = factors[linked] * starts[(len(starts) - 1) // 2]
+    if (counts > 1).any():
+        yield "code", code.astype("<f8").tobytes()

@@ -11,7 +11,7 @@ from flopwatch.report.colours import device_colour
 from flopwatch.report.events import amount_read
 from flopwatch.site.benchmarks import benchmark_list
 from flopwatch.site.feed import atom_feed
-from flopwatch.site.links import web_address
+from flopwatch.site.links import runner_key, web_address
 from flopwatch.site.overview import overview
 from flopwatch.site.store import Store
 from flopwatch.site.target import FEED, draft_in
@@ -61,6 +61,10 @@ def _home(findings: Findings, store: Store) -> dict[str, object]:
         "projectUrl": web_address(project.project_url),
         "commitUrl": web_address(project.commit_url),
         "colours": [(name, device_colour(name)) for name in devices],
+        "runners": [
+            {**vars(state.runner), "key": runner_key(state.runner), "label": label}
+            for state, label in zip(findings.runners, findings.labels.values(), strict=True)
+        ],
         "overview": overview(findings, store),
         "benchmarks": store.put(benchmark_list(findings, store)),
         "timeline": store.put(timeline(findings, store)),

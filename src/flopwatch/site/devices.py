@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from flopwatch.core.case import case_name
 from flopwatch.core.records import DeviceInfo
 from flopwatch.core.units import metric
 from flopwatch.report.crossover import crossover
@@ -51,6 +52,7 @@ def device_panels(history: History, snapshot: Snapshot) -> dict[str, object] | N
                 "dtype": dtype,
                 "readback": readback,
                 **_panel(curves, devices),
+                "gaps": list(_gaps(curves, snapshot)),
             }
             for (title, dtype, readback), curves in sorted(panels.items())
         ],
@@ -93,6 +95,28 @@ def _panel(curves: Mapping[str, Curve], devices: Mapping[str, DeviceInfo]) -> di
         "rateUnit": (rate_of(case) or (1, ""))[1],
         "curves": drawn,
     }
+
+
+def _gaps(curves: Mapping[str, Curve], snapshot: Snapshot) -> Iterator[tuple[str, float, str]]:
+    """Say for each device and size without a point why that is."""
+    models = {size: case for curve in curves.values() for size, (case, _) in curve.items()}
+    for device in dict.fromkeys([*curves, *snapshot.devices]):
+        for size in models.keys() - curves.get(device, ()):
+            model = models[size]
+            pairs = zip(model.labels, model.params, strict=True)
+            params = [repr(device) if axis == "device" else text for axis, text in pairs]
+            name = case_name(model.benchmark.name, params)
+            for status, reasons in (("failed", snapshot.failed), ("skipped", snapshot.skipped)):
+                if name in reasons:
+                    yield (
+                        device,
+                        float(size),
+                        f"{status}: {reasons[name][:200] or 'no reason given'}",
+                    )
+                    break
+            else:
+                if device in curves:
+                    yield device, float(size), "not run"
 
 
 def _point(

@@ -1,6 +1,7 @@
 """Publish only if the site, or something that it is made from, has changed since the last time."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from flopwatch.core.console import notice
 from flopwatch.core.files import signature, write_atomically
 from flopwatch.core.git import GitError, git
-from flopwatch.core.settings import Project
+from flopwatch.core.settings import SITE_URL, Project
 
 _PACKAGE = Path(__file__).parents[1]
 # Tags and branches; the commit of a detached HEAD; commits that were fetched by hash or by depth.
@@ -18,7 +19,8 @@ _GIT_STATE = "for-each-ref", "rev-parse HEAD", "count-objects -v"
 def refresh_site(project: Project) -> Path:
     """Do as `publish_project` does, or just repeat what it said if it would change nothing."""
     stamp = project.env_dir / "flopwatch-site.stamp"
-    sources = _digest(project, *_files(project.results_dir), *_files(_PACKAGE), *_git(project))
+    settings = project, os.environ.get(SITE_URL)
+    sources = _digest(settings, *_files(project.results_dir), *_files(_PACKAGE), *_git(project))
 
     def state() -> str:
         return _digest(sources, *_files(project.html_dir))

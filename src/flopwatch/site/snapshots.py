@@ -35,9 +35,13 @@ def snapshots(history: History, indices: list[int]) -> Iterator[Snapshot]:
                 (run.points, last.points) if run.purpose == "quick" else (last.points, run.points)
             )
             worked = {history.cases[case].name for case in run.points["case"].tolist()}
+            points = np.concatenate([under[~np.isin(under["case"], over["case"])], over])
+            if run.failed:
+                names = (history.cases[case].name for case in points["case"].tolist())
+                points = points.compress([name not in run.failed for name in names])
             last = Snapshot(
                 index,
-                np.concatenate([under[~np.isin(under["case"], over["case"])], over]),
+                points,
                 {k: v for k, v in {**last.skipped, **run.skipped}.items() if k not in worked},
                 {k: v for k, v in {**last.failed, **run.failed}.items() if k not in worked},
                 {**last.facts, **run.facts},

@@ -1,5 +1,9 @@
 """The data that the charts and Compare share: commits, runners, runs and environments."""
 
+from functools import cache
+
+import numpy as np
+
 from flopwatch.analysis.differences import differences
 from flopwatch.analysis.findings import Findings
 from flopwatch.analysis.margins import Margins
@@ -15,11 +19,12 @@ _DEVICE_COMMITS = 30
 
 def timeline(findings: Findings, store: Store) -> dict[str, object]:
     history = findings.history
-    commits = history.timeline.commits
+    commits, depths = history.timeline.commits, history.timeline.depths
     environments: dict[tuple[tuple[str, str, str], ...], int] = {}
     runs: dict[int, dict[str, object]] = {}
-    for runner, indices in enumerate(history.runs_of.values()):
-        name = history.runs[indices[0]].runner
+    skips = cache(store.put)  # most runs skip the same cases
+    quick = np.array([run.purpose == "quick" for run in history.runs])
+    for name, indices in history.runs_of.items():
         margins = Margins(history, name, findings.code_only[name])
         last_of = {int(history.positions[index]): index for index in indices}
         tagged = [index for position, index in last_of.items() if commits[position].tags]
@@ -37,11 +42,13 @@ def timeline(findings: Findings, store: Store) -> dict[str, object]:
                 "keys": snapshot.points["case"].astype("<i4").tobytes(),
                 "values": snapshot.points["value"].astype("<f8").tobytes(),
                 **{column: figures[column].tobytes() for column in ("noise", *paired)},
+                "quick": np.flatnonzero(quick[snapshot.points["run"]]).tolist(),
+                "skipped": skips(tuple(snapshot.skipped.items())) if snapshot.skipped else None,
                 "failed": list(snapshot.failed.items()),
             }
             runs[snapshot.run] = {
                 "key": run_key(run),
-                "runner": runner,
+                "runner": findings.numbers[name],
                 "commit": int(history.positions[snapshot.run]),
                 "time": run.time,
                 "purpose": run.purpose,
@@ -53,13 +60,15 @@ def timeline(findings: Findings, store: Store) -> dict[str, object]:
             }
             known = {**known, **run.facts}
     cases = [
-        (c.name, c.benchmark.name, c.version, c.benchmark.unit, findings.rules.higher_is_better(c))
+        (c.name, c.benchmark.name, c.version, c.benchmark.unit, findings.rules.better(c))
         for c in history.cases
     ]
     return {
         "commits": commits,
-        "branches": [(name, sorted(found)) for name, found in history.timeline.branches.items()],
-        "runners": list(history.runs_of),
+        "branches": [
+            (name, sorted(found), [depths.get(name, {}).get(commit.hash) for commit in commits])
+            for name, found in history.timeline.branches.items()
+        ],
         "runs": [runs[index] for index in range(len(runs))],
         "environments": store.put(list(environments)),
         "cases": store.put(cases),

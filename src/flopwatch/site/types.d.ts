@@ -4,69 +4,85 @@ type Ref<T> = string & { readonly leadsTo?: T };
 type Paged<T> = { rows: T[]; total: number; rest: Ref<T[]> | null };
 type Spark = { heights: number[]; step: number };
 type Packed = { keys: string; values: string; low: string; high: string; single: string };
-type Point = { key: number; value: number; low: number; high: number; single: boolean };
+type Point = { key: number; value: number; low: number; high: number; code: number; single: boolean };
+type Direction = "higher" | "lower" | null;
 
 // build.py
+type Runner = { machine: string; environment: string; key: string; label: string };
 interface Home {
   project: string; projectUrl: string | null; commitUrl: string | null;
-  colours: [device: string, colour: string][];
+  colours: [device: string, colour: string][]; runners: Runner[];
   overview: Overview; benchmarks: Ref<BenchmarkRow[]>; timeline: Ref<Timeline>;
 }
 
 // overview.py
-interface Overview {
-  states: Record<string, number>; troubled: number;
-  open: Paged<EventRow>; closed: Paged<EventRow>; runners: Paged<RunnerRow>;
-  machines: number; commits: number; cases: number; newest: number;
+interface Overview extends Events {
+  runners: RunnerRow[]; commits: number; cases: number; newest: number;
   read: string; leftOut: Paged<[path: string, reason: string]>; warnings: string[];
+}
+interface RunnerRow {
+  hardware: string; time: number; commit: Named | null; runs: number; values: number;
+  retired: boolean; broken: boolean; silentFrom: number; failingUntil: number;
+  devices: [name: string, software: boolean][]; vanished: [name: string, reason: string][];
+  unbuilt: [commit: string, reason: string] | null; newUntil: [time: number, failures: number][];
+  failures: Paged<[name: string, since: string, reason: string, newUntil: number]>;
+}
+
+// events.py
+interface Events {
+  events: Record<"worse" | "changed" | "closed", Paged<EventRow>>; benchmarks: string[]; newUntil: number[];
+  members: Ref<Record<string, [name: string, runner: number][]>>;
 }
 type Named = { hash: string; subject: string };
 interface EventRow {
-  id: string; state: "new" | "ongoing" | "accepted" | "recovered"; cause: string; confirmed: boolean;
-  why: [gain: string, place: string][]; whyCase: string | null;
-  explanation: string[]; change: string; values: string; worst: string; device: string | null;
-  cases: number; machines: string[]; before: Named; after: Named; commits: number | null;
-  time: number; link: string; spark: Spark; series: Ref<Moved[]>;
+  id: string; aliases: string[]; state: "ongoing" | "accepted" | "recovered" | "retired"; newUntil: number;
+  kind: "step" | "drift"; directed: boolean; cause: string; confirmed: boolean;
+  change: string; values: string; note: string; worst: string; device: string | null; cases: number;
+  where: string; before: Named; after: Named; commits: number | null; time: number;
+  why: [gain: string, place: string][]; spark: Spark; details: Ref<EventDetails>;
 }
-interface Moved extends Runner {
-  name: string; old: number; new: number; unit: string; ratio: number | null; recovered: boolean; link: string;
+interface EventDetails {
+  explanation: string[]; whyCase: string | null; advice: string[]; acceptance: string | null; series: Moved[];
 }
-interface RunnerRow extends Runner {
-  time: number; commit: Named; runs: number; values: number; silent: boolean; troubled: boolean;
-  devices: [name: string, software: boolean][]; vanished: [name: string, reason: string][];
-  unbuilt: [commit: string, reason: string] | null; newFailures: number;
-  failures: Paged<[name: string, since: string, reason: string, isNew: boolean]>;
+interface Moved {
+  name: string; runner: number; old: number; new: number; now: number; unit: string;
+  change: string; fate: string; link: string;
 }
 
 // benchmarks.py
 interface BenchmarkRow {
-  name: string; unit: string; retired: boolean; cases: number; events: number; spark: Spark;
-  labels: string[]; devices: string[]; machines: string[];
+  name: string; unit: string; retired: boolean; cases: number; spark: Spark;
+  labels: string[]; devices: string[]; runners: number[];
+  regressed: [name: string, device: string | null, runner: number, events: number[]][];
   details: Ref<{ source: string; cases: CaseRow[] }>;
 }
-type CaseRow = { name: string; labels: [name: string, value: string][]; lines: Ref<StoredLine[]>; rival?: true };
+interface CaseRow {
+  name: string; labels: [name: string, value: string][]; better: Direction; rival: boolean; stored: Ref<StoredCase>;
+}
+type StoredCase = { lines: StoredLine[]; failed: [reason: string, runs: number[]][] };
 interface StoredLine extends Packed {
   runner: number; version: string; live: boolean; rate: [amount: number, unit: string] | null;
-  steps: [before: number, after: number, old: number, now: number, worse: boolean][];
+  steps: [before: number, after: number, old: number, now: number, drift: boolean][];
+  code?: string;
   speedups?: Packed;
 }
 
 // timeline.py
-type Runner = { machine: string; environment: string };
 type Fact = [scope: string, key: string, value: string];
-type CaseFacts = [name: string, benchmark: string, version: string, unit: string, higherIsBetter: boolean];
+type CaseFacts = [name: string, benchmark: string, version: string, unit: string, better: Direction];
 interface Values {
   keys: string; values: string; noise: string; chain?: string; level?: string; paired?: string;
-  failed: [name: string, reason: string][];
+  failed: [name: string, reason: string][]; skipped: Ref<[name: string, reason: string][]> | null; quick: number[];
 }
-type Figures = { key: number; value: number; noise: number; chain: number; level: number; paired: number };
+type Figures = { key: number; value: number; quick: boolean; noise: number; chain: number; level: number; paired: number };
 interface Run {
   key: string; runner: number; commit: number; time: number; purpose: string; environment: number;
   software: string[]; changes: string[]; values: Ref<Values>; devices: Ref<DeviceData> | null;
 }
+type Commit = Named & { date: number; tags: string[] };
 interface Timeline {
-  commits: (Named & { date: number; tags: string[] })[]; branches: [name: string, commits: number[]][];
-  runners: Runner[]; runs: Run[]; environments: Ref<Fact[][]>; cases: Ref<CaseFacts[]>;
+  commits: Commit[]; branches: [name: string, commits: number[], depths: (number | null)[]][];
+  runs: Run[]; environments: Ref<Fact[][]>; cases: Ref<CaseFacts[]>;
 }
 
 // devices.py
@@ -75,7 +91,10 @@ interface DeviceData {
   missing: [status: string, device: string, reason: string, cases: string[]][];
 }
 type DeviceRow = { name: string; available: boolean; software: boolean; about: string; ceilings: [string, string][] };
-type Panel = { title: string; benchmark: string; dtype: string; readback: boolean; rateUnit: string; curves: Curve[] };
+interface Panel {
+  title: string; benchmark: string; dtype: string; readback: boolean; rateUnit: string; curves: Curve[];
+  gaps: [device: string, size: number, reason: string][];
+}
 type Curve = { device: string; wins: string; points: SizePoint[] };
 interface SizePoint {
   size: number; label: string; seconds: number; rate: number;
@@ -92,21 +111,24 @@ interface SpeedupPanel {
 type Child = Node | string | null | undefined | false | Child[];
 type Attributes = Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>;
 type Changes = Record<string, string | string[] | null>;
+type Visit = { subject: string; scroll: number; open: Set<string> };
+type Matcher = (text: string) => boolean;
 type View = { title: string; content: Child };
 interface Column<T> {
   title: string; value(row: T): string | number | null | undefined; show?(row: T): Child;
   number?: boolean; csvOnly?: boolean;
 }
 type Axes = Map<string, { values: string[]; chosen: string[] }>;
+type Failure = { run: number; reason: string };
 interface Line {
   name: string; label: string; runner: number; colour: string; dash: number[];
-  parts: { stored: StoredLine; points: Point[] }[];
+  parts: { stored: StoredLine; points: Point[] }[]; better: Direction; failed: Failure[];
 }
-type ChartSettings = { name: string; unit: string; rate: boolean; log: boolean; byDate: boolean; branch: string };
-type Dot = { run: number; x: number; y: number; low: number; high: number; aside: boolean };
+type ChartSettings = { name: string; unit: string; lines: string[]; rate: boolean; log: boolean; byDate: boolean; branch: string };
+type Dot = { run: number; x: number; y: number; low: number; high: number; code: number; aside: boolean };
 interface Trace {
   line: Line; dots: Dot[]; at: Map<number, Dot>; old: boolean; edited: boolean;
-  steps: { x: number; old: number; now: number; worse: boolean }[];
+  steps: { x: number; old: number; now: number; tone: string }[]; failures: Map<number, Failure>;
 }
 type Landmark = { x: number; label: string; tone: string };
 interface Compared {
@@ -117,16 +139,15 @@ interface Compared {
 // As much of uPlot as the scripts use
 type Box = { left: number; top: number; width: number; height: number };
 interface Plot {
-  ctx: CanvasRenderingContext2D; bbox: Box; select: Box; cursor: { idx: number | null };
+  ctx: CanvasRenderingContext2D; bbox: Box; select: Box; over: HTMLElement; cursor: { idx: number | null };
   valToPos(value: number, scale: string, inCanvasPixels?: boolean): number;
   posToVal(position: number, scale: string): number;
   setScale(scale: string, range: { min: number; max: number }): void;
-  setCursor(place: Partial<Box>, fireHook: boolean): void;
   setSelect(box: Partial<Box>, fireHook: boolean): void;
   setSize(size: Partial<Box>): void;
   destroy(): void;
 }
 declare const uPlot: {
-  new (options: object, data: (number | null)[][], holder: HTMLElement): Plot;
+  new (options: object, data: (number | null | undefined)[][], holder: HTMLElement): Plot;
   tzDate(date: Date, zone: string): Date;
 };

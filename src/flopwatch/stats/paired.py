@@ -170,12 +170,13 @@ def ratio_interval(pairs: Sequence[Pair]) -> Interval:
 class PairedTest:
     """`threshold` is the smallest change that matters, such as 0.02.
 
-    `cases` share the risk of a false alarm, and `rise_is_worse` is false for a rate.
+    `cases` share the risk of a false alarm, and `rise_is_worse` is false for a rate. If it is None,
+    either way may be the worse.
     """
 
     cases: int
     threshold: float
-    rise_is_worse: bool = True
+    rise_is_worse: bool | None = True
 
     def finding(self, pairs: Sequence[Pair]) -> Finding:
         return self._decide(*_estimates(pairs))
@@ -191,10 +192,11 @@ class PairedTest:
 
         bounds, limit = mean.interval(_SAME_LEVEL), max(TOLERATED, self.threshold)
         may_rise, may_fall = bounds.high > math.log1p(limit), bounds.low < math.log1p(-limit)
-        may_be_worse = may_rise if self.rise_is_worse else may_fall
+        rise_is_gain = self.rise_is_worse is False
+        may_be_worse = (may_rise and not rise_is_gain) or (may_fall and not self.rise_is_worse)
         looks = len(LOOKS) + 1  # there is one more if time runs out
         wide, narrow = found.interval(RISK / looks / self.cases), found.interval(_SAME_LEVEL)
-        if wide.low > 0 and wide.centre > upper and (self.rise_is_worse or not may_be_worse):
+        if wide.low > 0 and wide.centre > upper and not (rise_is_gain and may_be_worse):
             return Finding("above", wide, narrow.error, may_be_worse)
         if wide.high < 0 and wide.centre < lower and not (self.rise_is_worse and may_be_worse):
             return Finding("below", wide, narrow.error, may_be_worse)

@@ -2,22 +2,28 @@
 
 Moving windows of several widths propose steps, on a copy without the outliers. A step stays if
 it is large enough, stands out of the noise on both sides, and lasts longer than outliers do.
+Steps with no jump of their own become one drift, if a slope fits them better.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flopwatch.stats.ramp import fit_ramp
 from flopwatch.stats.step_position import locate
 
 Floats = NDArray[np.float64]
 
 _SHORTEST = 3  # a running median of five takes anything shorter for outliers
 _OUTLIER = 3.5  # in standard deviations
+_JUMP = 5  # standard deviations; noise alone puts smaller ones into a slope
+_SHORTEST_DRIFT = 6
+# In variances of the noise: what a slope must gain over one step, and what each further step costs.
+_SLOPE_COST, _STEP_COST = 14, 10
 RUN_OF_OUTLIERS = 0.001
 """The chance, in one series, that outliers in a row pass for a step."""
 
@@ -28,7 +34,7 @@ class Step:
 
     `likely` and `possible` are the least and the greatest index that the noise allows. A step
     at an end of the series may rest on too few points to be told from outliers: `doubtful` is
-    their number, and 0 for any other step.
+    their number, and 0 for any other step. A drift leaves its old level after the point `begins`.
     """
 
     index: int
@@ -37,6 +43,7 @@ class Step:
     likely: tuple[int, int]
     possible: tuple[int, int]
     doubtful: int = 0
+    begins: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +66,7 @@ def find_steps(y: Floats, smallest: float, spread: float = 0.0) -> Fit:
     # Where noise alone passes `smallest`, this is the only guard left, so it is stricter.
     critical *= min(max(0.7 + 0.6 * noise / max(smallest, 1e-9), 1), 1.2)
 
-    bounds, shortest = [0, n], _SHORTEST
+    bounds, shortest, clean = [0, n], _SHORTEST, y
     if n >= 2 * _SHORTEST:
         padded = np.concatenate([y[2:0:-1], y, y[-2:-4:-1]])
         smooth = np.sort([padded[i : i + n] for i in range(5)], axis=0)[2]
@@ -92,7 +99,40 @@ def find_steps(y: Floats, smallest: float, spread: float = 0.0) -> Fit:
 
     distances = np.abs(y[bounds[0] : bounds[-1]] - np.repeat(levels, np.diff(bounds)))
     far = np.flatnonzero(distances > max(_OUTLIER * noise, smallest))
+    steps = _with_drifts(y, clean, steps, noise, smallest)
     return Fit(tuple(steps), far + bounds[0], distances[far])
+
+
+def _with_drifts(
+    y: Floats, clean: Floats, steps: list[Step], noise: float, smallest: float
+) -> list[Step]:
+    def slope(place: int) -> float:
+        """Its sign, or 0 for a step that jumps."""
+        at, size = steps[place].index, steps[place].after - steps[place].before
+        near = y if steps[place].doubtful else clean
+        jump = median(near[at : at + _SHORTEST]) - median(near[max(0, at - _SHORTEST) : at])
+        return 0 if jump / size > 0.6 and abs(jump) > _JUMP * noise else math.copysign(1, size)
+
+    edges, kept = [0, *(step.index for step in steps), len(y)], dict(enumerate(steps))
+    for sign, group in groupby(range(len(steps)), slope):
+        places = list(group)
+        bounds = edges[places[0] : places[-1] + 3]
+        if not sign or bounds[-1] - bounds[0] <= _SHORTEST_DRIFT:
+            continue
+        ramp = fit_ramp(clean[bounds[0] : bounds[-1]])
+        stairs = sum(float(clean[a:b].var()) * (b - a) for a, b in pairwise(bounds) if b > a)
+        stairs += noise**2 * (_STEP_COST * (len(places) - 1) - _SLOPE_COST)
+        is_long = ramp.last - ramp.first >= _SHORTEST_DRIFT
+        if is_long and ramp.squared_error < stairs and sign * (ramp.after - ramp.before) > smallest:
+            kept = {place: step for place, step in kept.items() if place not in places}
+            first, last = bounds[0] + ramp.first, bounds[0] + ramp.last
+            span = first + 1, last
+            kept[places[0]] = Step(last, ramp.before, ramp.after, span, span, begins=first)
+            if earlier := kept.get(places[0] - 1):
+                kept[places[0] - 1] = replace(earlier, after=ramp.before)
+            if later := kept.get(places[-1] + 1):
+                kept[places[-1] + 1] = replace(later, before=ramp.after)
+    return [step for _, step in sorted(kept.items()) if step.after != step.before]
 
 
 def median(y: Floats) -> float:

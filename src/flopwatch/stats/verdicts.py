@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from flopwatch.core.case import ERROR_UNIT, Case
-from flopwatch.core.direction import higher_is_better
+from flopwatch.core.direction import Direction, better_way
 from flopwatch.core.records import CaseResult, Change, Hotspot
 from flopwatch.stats.cost import Pair, Turn
 from flopwatch.stats.evidence import Evidence
@@ -17,6 +17,7 @@ Verdict = Literal[
     "failed",
     "vanished",
     "slower",
+    "changed",
     "faster",
     "inconclusive",
     "new",
@@ -37,6 +38,8 @@ _MARGIN = 1.5  # with a larger budget, a pair also makes more calls
 @dataclass(frozen=True)
 class CaseVerdict:
     """`ratio` is head over base. `slower` means worse, whichever way that is for the unit.
+
+    A case has `changed` if that way is not known.
 
     `may_be_slower` marks an inconclusive case in which a large slowdown is not ruled out.
     `why_note` says why a case that has changed has nothing in `why`.
@@ -60,7 +63,7 @@ class CaseVerdict:
 
     @property
     def has_changed(self) -> bool:
-        return self.verdict in ("slower", "faster")
+        return self.verdict in ("slower", "changed", "faster")
 
     @property
     def accuracy(self) -> Literal["less accurate", "more accurate"] | None:
@@ -115,12 +118,12 @@ class Judge:
 
     threshold: float
     cases: int
-    better: Mapping[str, str]
+    better: Mapping[str, Direction]
 
     def _test(self, case: Case) -> PairedTest:
-        rate = higher_is_better(case.name, case.unit, self.better)
+        way = better_way(case.name, case.unit, self.better)
         threshold = max(self.threshold, _FIRST_CALL * (case.metric == "first_call"))
-        return PairedTest(self.cases, threshold, rise_is_worse=not rate)
+        return PairedTest(self.cases, threshold, rise_is_worse=way and way == "lower")
 
     def is_done(self, evidence: Evidence) -> bool:
         return evidence.case.unit == ERROR_UNIT or self._test(evidence.case).is_done(evidence.pairs)
@@ -198,10 +201,12 @@ class Judge:
         finding = test.finding(evidence.pairs)
         decision, found = finding.decision, finding.interval
         verdict: Verdict
-        if decision == "above" or decision == "below":
-            verdict = "slower" if (decision == "above") == test.rise_is_worse else "faster"
-        else:
+        if decision == "same" or decision == "inconclusive":
             verdict = decision
+        elif test.rise_is_worse is None:
+            verdict = "changed"
+        else:
+            verdict = "slower" if (decision == "above") == test.rise_is_worse else "faster"
         ratio, low, high = (
             math.exp(bound) if abs(bound) < 100 and (min(before, after) > 0 or not bound) else None
             for bound in (found.centre, found.low, found.high)
@@ -212,7 +217,7 @@ class Judge:
             case,
             verdict,
             reason=evidence.note,
-            fails_gate=verdict == "slower",
+            fails_gate=verdict in ("slower", "changed"),
             ratio=ratio,
             low=low,
             high=high,

@@ -49,8 +49,8 @@ def run_of_file(
     points = np.zeros(len(cases), POINT)
     low, high, number, repeat = map(_floats, statistics)
     points["case"], points["time"], points["value"] = cases, times, _floats(values)
-    with np.errstate(over="ignore"):
-        points["low"], points["high"] = low, high
+    with np.errstate(all="ignore"):
+        points["low"], points["high"], points["width"] = low, high, np.log(high / low)
     points["single"] = (number == 1) & (repeat == 1)
 
     good = np.isfinite(points["value"])

@@ -21,6 +21,7 @@ POINT = np.dtype(
         ("value", np.float64),
         ("low", np.float32),  # the quartiles of the samples, or NaN
         ("high", np.float32),
+        ("width", np.float32),  # the log-ratio that the middle half of the samples spans, or NaN
         ("single", np.bool_),  # timed by one call, as `asv run --quick` does
     ]
 )

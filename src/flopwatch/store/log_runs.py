@@ -1,8 +1,9 @@
 """Take the values out of a run log."""
 
 import functools
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -13,11 +14,11 @@ from flopwatch.core.redaction import Redactor
 from flopwatch.store.catalog import Catalog
 from flopwatch.store.entries import Note, RunHead
 from flopwatch.store.facts import facts_of_run
-from flopwatch.store.history import CHANGE, POINT, Runner, StoredRun
+from flopwatch.store.history import CHANGE, POINT, Points, Runner, StoredRun
 from flopwatch.store.redacted import redacted
 from flopwatch.store.stored_json import as_time
 
-_ALARMS = "slower", "faster"
+_ALARMS = "slower", "changed", "faster"
 
 
 class _Work(msgspec.Struct, gc=False):
@@ -92,10 +93,7 @@ class LogRuns:
         points["case"] = [numbers[case.name] for case in good]
         points["value"] = [case.value for case in good]
         points["time"], points["single"] = time, entry.purpose == "quick"
-        samples = [sorted(case.samples) if len(case.samples) > 1 else [math.nan] for case in good]
-        with np.errstate(over="ignore"):
-            points["low"] = [each[len(each) // 4] for each in samples]
-            points["high"] = [each[-1 - len(each) // 4] for each in samples]
+        _describe_samples(points, [case.samples for case in good])
         changes = [
             (
                 numbers[case.name],
@@ -125,3 +123,18 @@ class LogRuns:
             speedups={numbers[case.name]: case.speedup for case in good if case.speedup},
             why={numbers[c.name]: c.change.why for c in good if c.change and c.change.why},
         )
+
+
+def _describe_samples(points: Points, samples: Sequence[list[float]]) -> None:
+    """The quartiles are those of asv's file. Of few samples they understate the spread."""
+    counts = np.fromiter(map(len, samples), np.intp, len(samples))
+    points["low"] = points["high"] = points["width"] = math.nan
+    for count in set(counts.tolist()) - {0, 1}:
+        alike = counts == count
+        rows = np.sort(list(itertools.compress(samples, alike.tolist())))
+        place, share = divmod((count - 1) / 4, 1)
+        with np.errstate(all="ignore"):
+            for column, ordered in (("low", rows.T), ("high", rows.T[::-1])):
+                outer, inner = ordered[int(place) : int(place) + 2]
+                points[column][alike] = outer + share * (inner - outer)
+            points["width"][alike] = np.log(rows[:, -1 - count // 4] / rows[:, count // 4])

@@ -1,10 +1,11 @@
 """Read any asv results folder, with its run logs if it has them, into one History."""
 
 import gc
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from flopwatch.core.errors import UserError
 from flopwatch.store.entries import BuildFailure, Confirmation, Removal
@@ -12,6 +13,7 @@ from flopwatch.store.folder import Folder
 from flopwatch.store.history import History, Points, Reading, Runner, Series, StoredCase, StoredRun
 from flopwatch.store.order import Tombstone
 from flopwatch.store.overlap import without_copies, without_logged, without_removed
+from flopwatch.store.renames import new_name, with_renames
 from flopwatch.store.timeline import order_commits
 
 
@@ -21,6 +23,7 @@ def read_history(
     branches: Sequence[str] = (),
     commits: Container[str] | None = None,
     prefixes: Container[str] | None = None,
+    renamed: Mapping[str, str] | None = None,
 ) -> History:
     """Read everything, or only `commits`. Nothing in the folder is changed.
 
@@ -37,20 +40,26 @@ def read_history(
 
     runs, copies, removed = _each_value_once(folder, [n for n in notes if isinstance(n, Removal)])
     runs.sort(key=lambda run: (run.time, run.commit, run.runner, run.points["value"].tobytes()))
+    cases, confirmations = folder.catalog.cases(), [n for n in notes if isinstance(n, Confirmation)]
+    if renamed:
+        runs, cases = with_renames(runs, cases, renamed)
+        confirmations = [
+            structs.replace(each, cases=tuple(new_name(name, renamed) for name in each.cases))
+            for each in confirmations
+        ]
     dates: dict[str, int] = {}
     for run in runs:
         dates.setdefault(run.commit, run.commit_date)
     timeline = order_commits(dates, repo, branches)
     runs.sort(key=lambda run: timeline.positions[run.commit])
 
-    cases = folder.catalog.cases()
     left_out = tuple(sorted(set(folder.left_out)))
     return History(
         timeline=timeline,
         runs=tuple(runs),
         cases=cases,
         series=tuple(_series(runs, cases)),
-        confirmations=tuple(note for note in notes if isinstance(note, Confirmation)),
+        confirmations=tuple(confirmations),
         build_failures=tuple(note for note in notes if isinstance(note, BuildFailure)),
         reading=Reading(folder.files, folder.logs, _count(runs), copies, removed, left_out),
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from flopwatch.core.git import GitError, commit_named, git
@@ -29,12 +29,20 @@ class Timeline:
 
     `positions` takes any commit that is known to the first measured one at or after it.
     `branches` holds the positions on each branch. `repo` is None if it knew no measured commit.
+    `depths` numbers each branch's commits, measured or not. The `lost` ones are not in `repo`.
     """
 
     commits: tuple[Commit, ...]
     positions: Mapping[str, int]
     branches: Mapping[str, frozenset[int]]
     repo: Path | None = None
+    depths: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    lost: int = 0
+
+    def count_between(self, before: str, after: str) -> int | None:
+        """Count the commits after one, up to another, if a branch has both."""
+        lines = (line for line in self.depths.values() if before in line and after in line)
+        return next((line[after] - line[before] for line in lines), None)
 
     def locate(self, revision: str) -> int | None:
         """Return the position of a hash, the start of one, or a name in the repository."""
@@ -84,10 +92,19 @@ def _by_repository(
         seconds, name = line.split()
         latest = keys[name] = max(latest, as_time(int(seconds) * 1000))
     unknown = [name for name in dates if name not in keys]
+    # A shallow clone lacks its past. Any other commit that it lacks is on none of its branches.
+    is_shallow = unknown and git(repo, "rev-parse", "--is-shallow-repository") == "true"
+    oldest = min(keys.values())
+    past = [name for name in unknown if is_shallow and dates[name] <= oldest]
     keys |= {name: dates[name] for name in unknown}
 
     lines = {
-        name: set(git(repo, "rev-list", "--first-parent", tip).split())
+        name: {
+            commit: depth
+            for depth, commit in enumerate(
+                git(repo, "rev-list", "--first-parent", tip).split()[::-1]
+            )
+        }
         for name, tip in tips.items()
         if tip
     }
@@ -105,14 +122,14 @@ def _by_repository(
             passed += tags[name]
 
     # As in asv, a tagged commit that is on no branch counts for every branch.
-    everywhere = {*unknown, *set(tags).difference(*lines.values())}
+    everywhere = {*past, *set(tags).difference(*lines.values())}
     members = {
         branch: frozenset(positions[name] for name in dates if name in line or name in everywhere)
         for branch, line in lines.items()
     }
     if not any(members.values()):
         members = {next(iter(tips)): frozenset(range(len(commits)))}
-    return Timeline(tuple(commits), positions, members, repo)
+    return Timeline(tuple(commits), positions, members, repo, lines, len(unknown) - len(past))
 
 
 def _tip(repo: Path, branch: str) -> str | None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from flopwatch.cli.options import ConfigOption, FormatOption, MachineOption
+from flopwatch.cli.options import BenchOption, ConfigOption, FormatOption, MachineOption
 from flopwatch.report.document import Format, show
 
 ResultsOption = Annotated[
@@ -16,6 +16,11 @@ ResultsOption = Annotated[
 
 def command(
     results: ResultsOption = None,
+    bench: BenchOption = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="WHEN", help="Only events after a date, a revision, or an age: 30d."),
+    ] = None,
     confirm: Annotated[
         bool,
         typer.Option("--confirm", help="Settle this machine's open events by measuring again."),
@@ -26,17 +31,19 @@ def command(
 ) -> None:
     """Say what changed in the history, where, since when and why."""
     from flopwatch.analysis.findings import analyse_project
+    from flopwatch.analysis.selection import selected
     from flopwatch.project.config import project_for
     from flopwatch.report import regressions
 
     project = project_for(config, results)
-    findings = analyse_project(project)
+    findings = selected(analyse_project(project), bench or (), since)
     if confirm:
         from flopwatch import asv_plugin
         from flopwatch.commands.confirm import confirm_events
 
         asv_plugin.setup()
         confirm_events(findings, machine)
-        findings = analyse_project(project)
-    show(form, regressions.blocks(findings), regressions.as_data(findings))
+        findings = selected(analyse_project(project), bench or (), since)
+    blocks = regressions.blocks(findings, filtered=bool(bench or since))
+    show(form, blocks, regressions.as_data(findings), wrap=True)
     raise typer.Exit(regressions.exit_status(findings))

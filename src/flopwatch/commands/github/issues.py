@@ -1,6 +1,5 @@
 """Open one issue for each confirmed event."""
 
-import os
 from collections.abc import Iterator
 
 from flopwatch.analysis.findings import Findings
@@ -10,7 +9,7 @@ from flopwatch.core.redaction import redact
 from flopwatch.report.document import as_markdown
 from flopwatch.report.events import cause_of, headline, range_of
 from flopwatch.report.regressions import event_blocks
-from flopwatch.site.links import event_link, web_address
+from flopwatch.site.links import event_link, site_address
 
 _MAX_TITLE = 250
 
@@ -26,14 +25,17 @@ def open_issues(findings: Findings) -> Iterator[str]:
         return
     # Not the search, which lags, and not a label, which can be taken off. Closed issues count.
     known = list(api.posts("/issues", state="all", creator="github-actions[bot]", direction="asc"))
-    site = web_address(os.environ.get("FLOPWATCH_SITE_URL"))
+    site = site_address(findings.project)
+    taken = {event.id for event in findings.events}
     for event in events:
-        marker = f"<!-- flopwatch event {event.id} -->"
-        if issue := next((post for post in known if post.is_ours(marker)), None):
+        keys = event.id, *(alias for alias in event.aliases if alias not in taken)
+        markers = [f"<!-- flopwatch event {key} -->" for key in keys]
+        ours = (post for post in known if any(map(post.is_ours, markers)))
+        if issue := next(ours, None):
             yield f"Already reported: {issue.html_url}"
             continue
-        text = as_markdown([*event_blocks(event), f"Cause: {cause_of(event)}."])
-        footer = f"[Chart](<{site}{event_link(findings.history, event)}>)" if site else ""
+        text = as_markdown([*event_blocks(event, findings.labels), f"Cause: {cause_of(event)}."])
+        footer = f"[On the site](<{site}{event_link(event)}>)" if site else ""
         title = printable(redact(f"{range_of(event)}: {headline(event)}"))[:_MAX_TITLE]
-        fields = {"title": title, "body": api.body(marker, text, footer)}
+        fields = {"title": title, "body": api.body(markers[0], text, footer)}
         yield f"Opened {api.call('POST', '/issues', api.Post, fields).html_url}"

@@ -35,6 +35,7 @@ class _Repository(msgspec.Struct):
 class _Site(msgspec.Struct):
     public: bool = True
     build_type: str | None = None
+    html_url: str | None = None
 
 
 class _Identity(msgspec.Struct):
@@ -51,7 +52,7 @@ class _Progress(msgspec.Struct):
 
 
 def _obstacle() -> str | None:
-    """Return why the site must stay off Pages. Raises if GitHub does not tell."""
+    """Return why the site must stay off Pages. If it may go, set the output `url`."""
     repository = api.call("GET", "", _Repository)
     try:
         site = api.call("GET", "/pages", _Site)
@@ -71,6 +72,7 @@ def _obstacle() -> str | None:
             f" Make the site private, or set the repository variable {_CONSENT} to true."
             " Workflow files that do not name that variable need updating first."
         )
+    _set_output("url", site.html_url or "")
     return None
 
 

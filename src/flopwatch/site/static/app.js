@@ -13,6 +13,7 @@ const VIEWS = new Map([
     (/** @type {URLSearchParams} */ found) =>
       found.has("name") ? historyView(found) : benchmarksView(found),
   ],
+  ["event", eventView],
   ["devices", devicesView],
   ["compare", compareView],
 ]);
@@ -48,7 +49,7 @@ function go(changes) {
  * @param {Changes} changes
  */
 function remember(changes) {
-  history.replaceState(null, "", address(viewName(), changes, query()));
+  history.replaceState(history.state, "", address(viewName(), changes, query()));
 }
 
 async function draw() {
@@ -56,40 +57,51 @@ async function draw() {
   const drawing = ++drawings;
   const stale = cleanups.length;
   main.setAttribute("aria-busy", "true");
+  const left = visit.subject;
+  arrive([viewName(), query().get("name"), query().get("id")].join(" "));
   /** @type {View} */
   let view;
   try {
     home = await load(/** @type {Ref<Home>} */ ("home/0"));
     view = await (VIEWS.get(viewName()) ?? overviewView)(query());
+    while (unfolding.length) await Promise.all(unfolding.splice(0));
   } catch (error) {
-    console.error(error);
-    view = { title: "Error", content: emptyState("This view cannot be shown", String(error)) };
+    complain(error);
+    view = { title: "Error", content: emptyState("This view cannot be shown") };
   }
   if (drawing !== drawings) return;
 
   // A control that changed the view is made anew, and keeps the keyboard.
   const focused = document.activeElement?.getAttribute("data-focus");
-  const title = `${view.title} · ${home?.project || "flopwatch"}`;
-  const moved = main.dataset.title !== title;
-  const scrolled = scrollY;
   cleanups.splice(0, stale).forEach((cleanup) => cleanup());
   fill(main, view.content);
-  scrollTo(0, moved ? 0 : scrolled);
+  scrollTo(0, visit.scroll);
   const successor = focused && main.querySelector(`[data-focus="${CSS.escape(focused)}"]`);
   if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
-  else if (moved && drawing > 1) main.focus({ preventScroll: true });
-  document.title = main.dataset.title = title;
+  else if (left && left !== visit.subject) main.focus({ preventScroll: true });
+  document.title = `${view.title} · ${home?.project || "flopwatch"}`;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.getAttribute("href") === `#${viewName()}` ? "page" : null;
   }
   main.setAttribute("aria-busy", "false");
 }
 
+/** @param {unknown} error */
+function complain(error) {
+  const banner = /** @type {HTMLElement} */ (document.getElementById("trouble"));
+  const reload = h("button.quiet", { click: () => location.reload() }, "Reload");
+  fill(banner, error instanceof Error ? error.message : String(error), " ", reload).hidden = false;
+}
+
 addEventListener("hashchange", draw);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 addEventListener("keydown", (event) => {
   const box = document.querySelector("input[type=search]");
-  if (event.key === "/" && box instanceof HTMLElement && document.activeElement !== box) {
+  if (
+    event.key === "/" &&
+    box instanceof HTMLElement &&
+    !(event.target instanceof HTMLInputElement)
+  ) {
     event.preventDefault();
     box.focus();
   }

@@ -4,59 +4,65 @@
 /** @param {URLSearchParams} found @returns {Promise<View>} */
 async function benchmarksView(found) {
   const all = await load(home.benchmarks);
-  /** @type {(label: string, key: string, values: string[]) => Child} */
-  const filter = (label, key, values) =>
-    values.length > 1 &&
-    dropdown(
-      label,
-      [["", "All"], ...values.map((value) => /** @type {[string, string]} */ ([value, value]))],
-      found.get(key) ?? "",
-      (value) => go({ [key]: value || null }),
-    );
-  const passes = (/** @type {string} */ key, /** @type {string[]} */ values) =>
-    !found.get(key) || values.includes(found.get(key) ?? "");
-  const state = (/** @type {BenchmarkRow} */ row) =>
-    row.retired ? "retired" : row.events ? "regressed" : "steady";
+  const [device, unit, state] = ["device", "unit", "state"].map((key) => found.get(key));
+  const runners = runnersNamed(found.getAll("runner"));
+  const isChosen = (/** @type {number} */ runner) => !runners.length || runners.includes(runner);
   const kept = all
-    .filter((row) => passes("device", row.devices) && passes("machine", row.machines))
-    .filter((row) => passes("unit", [row.unit]) && passes("state", [state(row)]))
+    .filter((row) => (!device || row.devices.includes(device)) && (!unit || row.unit === unit))
+    .filter((row) => row.runners.some(isChosen))
     .sort((a, b) => Number(a.retired) - Number(b.retired));
 
-  const tiles = kept.map((row) => ({
-    text: [row.name, ...row.labels].join(" "),
-    tile: benchmarkTile(row, found),
-  }));
   const list = h("div.cards.tiles");
   const count = h("p.muted", { "aria-live": "polite" });
   const search = searchBox("Search names and parameters", (matches) => {
-    const shown = tiles.filter(({ text }) => matches(text));
-    fill(count, `${shown.length} of ${counted(all.length, "benchmark")}`);
+    const tiles = kept
+      .filter((row) => matches([row.name, ...row.labels].join(" ")))
+      .flatMap((row) => {
+        const regressed = row.regressed.filter(
+          ([name, own, runner]) => (!device || own === device) && isChosen(runner) && matches(name),
+        );
+        const own = regressed.length ? "regressed" : row.retired ? "retired" : "steady";
+        return !state || state === own ? [benchmarkTile(row, regressed, query())] : [];
+      });
+    fill(count, `${tiles.length} of ${counted(all.length, "benchmark")}`);
     fill(
       list,
-      shown.length
-        ? shown.map(({ tile }) => tile)
-        : emptyState("No benchmark matches", "Try fewer words or filters."),
+      tiles.length ? tiles : emptyState("No benchmark matches", "Try fewer words or filters."),
     );
   });
   const content = [
     h("div.heading", {}, h("div", {}, h("h1", {}, "Benchmarks"), count)),
+    absentRunners(found.getAll("runner")),
     h(
       "div.controls",
       {},
       search,
-      filter("Device", "device", distinct(all.flatMap((row) => row.devices))),
-      filter("Machine", "machine", distinct(all.flatMap((row) => row.machines))),
-      filter("Unit", "unit", distinct(all.map((row) => row.unit))),
-      filter("State", "state", distinct(all.map(state))),
+      filter("Device", "device", distinct(all.flatMap((row) => row.devices)), found),
+      runnerFilter(found),
+      filter("Unit", "unit", distinct(all.map((row) => row.unit)), found),
+      filter("State", "state", ["regressed", "steady", "retired"], found),
     ),
     list,
   ];
   return { title: "Benchmarks", content };
 }
 
-/** @param {BenchmarkRow} row @param {URLSearchParams} found */
-function benchmarkTile(row, found) {
-  const href = address("benchmarks", { name: row.name, "p.device": found.get("device") });
+/**
+ * It leads to what was searched for.
+ * @param {BenchmarkRow} row
+ * @param {BenchmarkRow["regressed"]} regressed
+ * @param {URLSearchParams} found
+ */
+function benchmarkTile(row, regressed, found) {
+  const [name, , runner] = (found.get("state") === "regressed" && regressed[0]) || [];
+  const href = address("benchmarks", {
+    name: row.name,
+    case: name ?? null,
+    q: found.get("q"),
+    "p.device": found.get("device"),
+    runner: runner === undefined ? found.getAll("runner") : home.runners[runner].key,
+  });
+  const events = distinct(regressed.flatMap((each) => each[3])).length;
   return h(
     "a.card.tile",
     { href },
@@ -65,7 +71,7 @@ function benchmarkTile(row, found) {
     h(
       "p.meta",
       {},
-      row.events > 0 && badge(counted(row.events, "regression"), "bad"),
+      events > 0 && badge(counted(events, "regression"), "bad"),
       row.retired && badge("no longer run"),
       h("span", {}, `${counted(row.cases, "case")} · ${row.unit}`),
       h(

@@ -83,7 +83,7 @@ function valueAxis(unit, log) {
  * Draw a chart in `holder` once that has a width. Legends are separate, so none covers the data.
  * @param {HTMLElement} holder
  * @param {object} options
- * @param {(number | null)[][]} data
+ * @param {(number | null | undefined)[][]} data
  * @returns {Promise<Plot>}
  */
 function mountChart(holder, options, data) {

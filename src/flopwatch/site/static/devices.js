@@ -4,7 +4,6 @@
 /** @param {URLSearchParams} found @returns {Promise<View>} */
 async function devicesView(found) {
   const timeline = await load(home.timeline);
-  const names = runnerNames(timeline.runners);
   const offered = timeline.runs.filter((run) => run.devices);
   if (!offered.length) {
     const why =
@@ -17,10 +16,24 @@ async function devicesView(found) {
       ],
     };
   }
-  const { runner } =
-    offered.find((run) => names[run.runner] === found.get("runner")) ?? offered[offered.length - 1];
-  const runs = offered.filter((run) => run.runner === runner);
-  const run = findRun(runs, found.get("commit")) ?? runs[runs.length - 1];
+  const runners = distinct(offered.map((each) => each.runner)).sort((a, b) => a - b);
+  const named = runnersNamed(found.getAll("runner"));
+  const theirs = offered.filter((each) => named.includes(each.runner));
+  const among = theirs.length ? theirs : offered;
+  const asked = findRun(timeline, among, found.get("commit"));
+  const run = asked ?? among[among.length - 1];
+  const { key, label } = home.runners[run.runner];
+  const runs = offered.filter((each) => each.runner === run.runner);
+  const chosen = { runner: key, commit: run.key };
+  const notices = [
+    ...absentRunners(found.getAll("runner"), runners),
+    !asked &&
+      absentCommit(
+        found.get("commit"),
+        "is not among those kept for this view. This is the newest",
+      ),
+  ];
+  if (!notices.some(Boolean)) remember(chosen);
   const data = await load(/** @type {Ref<DeviceData>} */ (run.devices));
 
   const dtypes = distinct([...data.panels, ...data.speedups].map((panel) => panel.dtype)).sort();
@@ -51,26 +64,25 @@ async function devicesView(found) {
         h(
           "p.muted",
           {},
-          `${names[runner]} at `,
+          `${label} at `,
           commitLink(commit.hash),
           ` ${commit.subject}`,
           run.purpose === "quick" && [" ", badge("quick run", "warn")],
         ),
       ),
     ),
+    notices,
     h("div.cards.narrow", {}, data.devices.filter((device) => device.available).map(deviceCard)),
     h(
       "div.controls",
       {},
-      dropdown(
-        "Runner",
-        distinct(offered.map((other) => names[other.runner]))
-          .sort()
-          .map((name) => [name, name]),
-        names[runner],
-        (name) => go({ runner: name }),
+      dropdown("Runner", runnerOptions(runners), key, (runner) => {
+        const others = offered.filter((each) => home.runners[each.runner].key === runner);
+        go({ runner, commit: findRun(timeline, others, run.key)?.key ?? null });
+      }),
+      dropdown("Commit", runOptions(timeline, runs), run.key, (commit) =>
+        go({ ...chosen, commit }),
       ),
-      dropdown("Commit", runOptions(timeline, runs), run.key, (key) => go({ commit: key })),
       dtypes.length > 1 &&
         choice(
           "dtype",
@@ -105,7 +117,7 @@ async function devicesView(found) {
     h(
       "div.cards.panels",
       {},
-      panels.map((panel) => sizePanel(panel, measure, run.software)),
+      panels.map((panel) => sizePanel(panel, measure, run)),
     ),
     data.missing.length > 0 &&
       section(
@@ -131,7 +143,7 @@ async function devicesView(found) {
                 title: "Cases",
                 value: (row) => row[3].join("; "),
                 show: (row) =>
-                  disclosure(counted(row[3].length, "case"), () =>
+                  disclosure(row.slice(0, 3).join(" "), counted(row[3].length, "case"), () =>
                     row[3].map((name) => h("p", {}, dottedName(name))),
                   ),
               },

@@ -8,14 +8,14 @@ function shareOfCeiling({ share, bound, cached, above }) {
   return h(
     "span.share",
     { title: note },
-    cached && h("small", {}, "in cache"),
+    h("small", {}, bound, cached && ", in cache"),
     h("span.bar", {}, h("i", { style: `width:${Math.min(100, 100 * share)}%` })),
     h("span", { class: above && "warn" }, share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`),
   );
 }
 
-/** @param {Panel} panel @param {"seconds" | "rate" | "share"} measure @param {string[]} software */
-function sizePanel(panel, measure, software) {
+/** @param {Panel} panel @param {"seconds" | "rate" | "share"} measure @param {Run} run */
+function sizePanel(panel, measure, run) {
   const unit = measure === "rate" ? panel.rateUnit : measure;
   const points = panel.curves.flatMap((curve) =>
     curve.points.map((point) => ({ ...point, device: curve.device })),
@@ -81,7 +81,11 @@ function sizePanel(panel, measure, software) {
     ],
   );
 
-  const history = address("benchmarks", { name: panel.benchmark, "p.dtype": panel.dtype || null });
+  const history = address("benchmarks", {
+    name: panel.benchmark,
+    "p.dtype": panel.dtype || null,
+    runner: home.runners[run.runner].key,
+  });
   return h(
     "article.card.panel",
     {},
@@ -117,7 +121,7 @@ function sizePanel(panel, measure, software) {
             h(
               "tr",
               {},
-              h("td", {}, deviceName(curve.device, software.includes(curve.device))),
+              h("td", {}, deviceName(curve.device, run.software.includes(curve.device))),
               h("td", {}, curve.wins),
               cells[i],
             ),
@@ -125,7 +129,8 @@ function sizePanel(panel, measure, software) {
         ),
       ),
     ),
-    disclosure("Every size", () =>
+    gapNotes(panel, sizes.length),
+    disclosure(`${panel.title} ${panel.dtype}`, "Every size", () =>
       table(
         `${panel.benchmark}-${panel.dtype}`,
         [
@@ -155,4 +160,21 @@ function sizePanel(panel, measure, software) {
       ),
     ),
   );
+}
+
+/**
+ * Say why a curve, or a part of one, is missing. Devices with one reason share a line.
+ * @param {Panel} panel
+ * @param {number} sizeCount
+ */
+function gapNotes({ gaps }, sizeCount) {
+  return distinct(gaps.map(([, , reason]) => reason)).map((reason) => {
+    const own = gaps.filter((gap) => gap[2] === reason);
+    const places = distinct(own.map(([device]) => device)).map((device) => {
+      const sizes = own.filter((gap) => gap[0] === device).map(([, size]) => size);
+      const listed = sizes.sort((a, b) => a - b).map((size) => quantity(size, ""));
+      return sizes.length < sizeCount ? `${device} at ${listed.join(", ")}` : device;
+    });
+    return h("p.gap.muted", {}, h("strong", {}, places.join("; ")), ` ${reason}`);
+  });
 }

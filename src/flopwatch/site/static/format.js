@@ -34,11 +34,16 @@ function quantity(value, unit, digits = 3) {
   if (unit === "seconds") return scaled(value, TIME_UNITS, digits);
   if (unit === "bytes") return `${scaled(value, PREFIXES, digits)}B`;
   if (unit === "FLOP/s" || unit === "B/s") return scaled(value, PREFIXES, digits) + unit;
+  const rounded = Number(value.toPrecision(digits));
+  const isBare = ["", "unit", "relative error"].includes(unit);
+  // The unit may have a prefix of its own.
   const number =
-    Math.abs(value) < 1e-3 || Math.abs(value) >= 1e18
-      ? Number(value.toPrecision(digits)).toExponential()
-      : scaled(value, PREFIXES, digits).replace(" ", "");
-  return ["", "unit", "relative error"].includes(unit) ? number : `${number} ${unit}`;
+    Math.abs(value) < 1e-3 || Math.abs(value) >= (isBare ? 1e18 : 1e9)
+      ? rounded.toExponential()
+      : isBare
+        ? scaled(value, PREFIXES, digits).replace(" ", "")
+        : rounded.toLocaleString("en", { maximumSignificantDigits: digits });
+  return isBare ? number : `${number} ${unit}`;
 }
 
 /** @param {number | null} ratio */
@@ -63,16 +68,30 @@ function minute(time) {
   return `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }
 
-/**
- * Name each runner, with its environment only where the machine has several.
- * @param {Runner[]} runners
- */
-function runnerNames(runners) {
-  return runners.map(({ machine, environment }) =>
-    runners.filter((other) => other.machine === machine).length > 1
-      ? `${machine} ${environment}`
-      : machine,
-  );
+/** @param {number} time */
+function timestamp(time) {
+  return `${new Date(time).toISOString().slice(0, 19)}Z`;
+}
+
+/** @param {number} time */
+function age(time) {
+  const days = Math.floor((Date.now() - time) / 86_400_000);
+  if (days < 1) return "in the last day";
+  if (days < 60) return `${counted(days, "day")} ago`;
+  return `${days < 730 ? counted(Math.floor(days / 30.4), "month") : counted(Math.floor(days / 365), "year")} ago`;
+}
+
+/** @param {boolean} rises @param {Direction} better */
+function toneOf(rises, better) {
+  return !better ? "info" : rises === (better === "higher") ? "good" : "bad";
+}
+
+/** The words of a search. @param {string} text */
+function wordsOf(text) {
+  return text
+    .toLowerCase()
+    .split(/[\s(),']+/)
+    .filter(Boolean);
 }
 
 /** @template T @param {Iterable<T>} items */

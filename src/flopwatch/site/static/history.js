@@ -6,7 +6,9 @@ const SPEEDUP = ["speedup", "Speedup"];
 
 /** The steps were found in the times, so they go. @param {StoredLine[]} lines */
 function asSpeedups(lines) {
-  return lines.flatMap((line) => (line.speedups ? [{ ...line, ...line.speedups, steps: [] }] : []));
+  return lines.flatMap((line) =>
+    line.speedups ? [{ ...line, ...line.speedups, code: undefined, steps: [] }] : [],
+  );
 }
 
 /** @param {URLSearchParams} found @returns {Promise<View>} */
@@ -30,25 +32,33 @@ async function historyView(found) {
   );
   const loaded = await Promise.all(
     matching.slice(0, MOST_LINES).map(async (item) => {
-      const stored = await load(item.lines);
-      return { item, stored: speedup ? asSpeedups(stored) : stored };
+      const stored = await load(item.stored);
+      return { item, stored: speedup ? { ...stored, lines: asSpeedups(stored.lines) } : stored };
     }),
   );
 
-  const names = runnerNames(timeline.runners);
-  const runners = distinct(
-    loaded.flatMap(({ stored }) => stored.map((line) => names[line.runner])),
-  ).sort();
-  const asked = found.getAll("runner").filter((name) => runners.includes(name));
-  const live = runners.filter((name) =>
-    loaded.some(({ stored }) => stored.some((line) => line.live && names[line.runner] === name)),
+  const stored = loaded.flatMap((each) => each.stored.lines);
+  const asked = runnersNamed(found.getAll("runner")).filter((runner) =>
+    row.runners.includes(runner),
   );
-  const usual = live.length ? live : runners;
-  const chosen = asked.length ? asked : usual.slice(0, Math.max(1, Math.floor(9 / loaded.length)));
-  const lines = linesToDraw(loaded, axes, timeline, chosen);
+  const live = row.runners.filter((runner) =>
+    stored.some((line) => line.live && line.runner === runner),
+  );
+  const usual = live.length ? live : distinct(stored.map((line) => line.runner));
+  const length = (/** @type {number} */ runner) =>
+    stored.reduce((sum, line) => sum + (line.runner === runner ? line.keys.length : 0), 0);
+  const longest = usual
+    .toSorted((a, b) => length(b) - length(a))
+    .slice(0, Math.max(1, Math.floor(9 / loaded.length)));
+  const chosen = asked.length ? asked : usual.filter((runner) => longest.includes(runner));
+  const lines = linesToDraw(loaded, axes, timeline, row.runners, chosen);
+  const keysOf = (/** @type {number[]} */ runners) =>
+    runners.map((runner) => home.runners[runner].key);
 
-  const rate =
-    found.get("y") === "rate" ? lines.flatMap((line) => line.parts)[0]?.stored.rate : null;
+  const rate = found.get("y") === "rate" && row.unit === "seconds";
+  const hasCode = lines.some(({ parts }) => parts.some((part) => part.stored.code));
+  const line =
+    (hasCode && ["measured", "code"].find((name) => name === found.get("line"))) || "both";
   const values = lines.flatMap((line) =>
     line.parts.flatMap((part) => part.points.map((point) => point.value)),
   );
@@ -62,8 +72,9 @@ async function historyView(found) {
   const byDate = found.get("x") === "date";
   const settings = {
     name: row.name,
-    unit: speedup ? "speedup" : rate ? rate[1] : row.unit,
-    rate: Boolean(rate),
+    unit: speedup ? "speedup" : rate ? rateUnit(lines) : row.unit,
+    lines: !hasCode ? ["measured"] : line === "both" ? ["code", "measured"] : [line],
+    rate,
     log,
     byDate,
     branch: branch[0],
@@ -86,8 +97,19 @@ async function historyView(found) {
       [...axes].map(([name, { values: options, chosen: picked }]) =>
         toggles(name, `p.${name}`, options, picked),
       ),
-      runners.length > 1 && toggles("runner", "runner", runners, chosen),
+      row.runners.length > 1 &&
+        toggles(
+          "runner",
+          "runner",
+          keysOf(row.runners),
+          keysOf(chosen),
+          new Map(runnerOptions(row.runners)),
+        ),
     ),
+    absentRunners(found.getAll("runner"), row.runners),
+    found.has("case") &&
+      !cases.some(({ name }) => name === found.get("case")) &&
+      notice(`The address names the case ${found.get("case")}, which has no results here.`),
     h(
       "div.card",
       {},
@@ -116,15 +138,26 @@ async function historyView(found) {
             ],
             log ? "log" : "linear",
           ),
-        buttons(
+        choice(
           "Axis",
+          "x",
           [
             ["commit", "Commit"],
             ["date", "Date"],
           ],
-          [byDate ? "date" : "commit"],
-          (x) => go({ x, zoom: null }),
+          byDate ? "date" : "commit",
         ),
+        hasCode &&
+          choice(
+            "Line",
+            "line",
+            [
+              ["measured", "Measured"],
+              ["code", "Code only"],
+              ["both", "Both"],
+            ],
+            line,
+          ),
         timeline.branches.length > 1 &&
           choice(
             "Branch",
@@ -134,122 +167,29 @@ async function historyView(found) {
           ),
       ),
       lines.length
-        ? historyChart(timeline, lines, settings, found)
+        ? historyChart(timeline, lines, settings, found, () =>
+            downloadHistory(timeline, row, matching, asked),
+          )
         : emptyState("No results", "This combination was skipped, or has not been run."),
       (matching.length > MOST_LINES || lines.length === MOST_LINES) &&
-        h("p.muted.padded", {}, `At most ${MOST_LINES} lines are drawn.`),
+        h(
+          "p.muted.padded",
+          {},
+          `At most ${MOST_LINES} lines are drawn. The download has them all.`,
+        ),
     ),
     stepsSection(timeline, lines, row.unit),
-    environmentSection(timeline, lines, names),
+    environmentSection(timeline, lines),
     source !== "" && section("Source", h("pre.card", { tabindex: 0 }, source)),
   ];
   return { title: row.name, content };
 }
 
-/** @param {Timeline} timeline @param {Line[]} lines @param {string} unit */
-function stepsSection(timeline, lines, unit) {
-  const commit = (/** @type {number} */ run) => timeline.commits[timeline.runs[run].commit];
-  const rows = lines
-    .flatMap((line) =>
-      line.parts.flatMap((part) =>
-        part.stored.steps.map(([before, after, old, now, worse]) => ({
-          line,
-          before,
-          after,
-          old,
-          now,
-          worse,
-        })),
-      ),
-    )
-    .sort((a, b) => b.after - a.after);
-  return (
-    rows.length > 0 &&
-    section(
-      "Steps",
-      h(
-        "div.card",
-        {},
-        table(
-          "steps",
-          [
-            { title: "Line", value: (row) => row.line.label, show: (row) => lineName(row.line) },
-            {
-              title: "Last before",
-              value: (row) => commit(row.before).hash,
-              show: (row) => commitLink(commit(row.before).hash),
-            },
-            {
-              title: "First after",
-              value: (row) => commit(row.after).hash,
-              show: (row) => [commitLink(commit(row.after).hash), " ", commit(row.after).subject],
-            },
-            {
-              title: "Before",
-              number: true,
-              value: (row) => row.old,
-              show: (row) => quantity(row.old, unit),
-            },
-            {
-              title: "After",
-              number: true,
-              value: (row) => row.now,
-              show: (row) => quantity(row.now, unit),
-            },
-            {
-              title: "Ratio",
-              number: true,
-              value: (row) => row.now / row.old,
-              show: (row) =>
-                h(
-                  "a",
-                  {
-                    class: row.worse ? "bad" : "good",
-                    href: address(
-                      "benchmarks",
-                      {
-                        before: timeline.runs[row.before].key,
-                        after: timeline.runs[row.after].key,
-                        zoom: null,
-                      },
-                      query(),
-                    ),
-                  },
-                  change(row.now / row.old),
-                ),
-            },
-          ],
-          rows,
-        ),
-      ),
-    )
-  );
-}
-
-/** @param {Timeline} timeline @param {Line[]} lines @param {string[]} names */
-function environmentSection(timeline, lines, names) {
-  const rows = timeline.runs
-    .filter((run) => run.changes.length && lines.some((line) => line.runner === run.runner))
-    .reverse();
-  const hash = (/** @type {Run} */ run) => timeline.commits[run.commit].hash;
-  return (
-    rows.length > 0 &&
-    section(
-      "Environment changes",
-      h(
-        "div.card",
-        {},
-        table(
-          "environment-changes",
-          [
-            { title: "Runner", value: (run) => names[run.runner] },
-            { title: "Commit", value: hash, show: (run) => commitLink(hash(run)) },
-            { title: "Run", value: (run) => minute(run.time) },
-            { title: "Change", value: (run) => run.changes.join("; ") },
-          ],
-          rows,
-        ),
-      ),
-    )
-  );
+/**
+ * An axis has one unit. Where the lines' work differs in kind or is not known, that is calls.
+ * @param {Line[]} lines
+ */
+function rateUnit(lines) {
+  const units = distinct(lines.flatMap(({ parts }) => parts.map(({ stored }) => stored.rate?.[1])));
+  return (units.length === 1 && units[0]) || "calls/s";
 }

@@ -1,7 +1,5 @@
-// The history chart, with its readout, legend, zoom and keys.
+// The history chart, with its readout and legend.
 "use strict";
-
-const AROUND_EVENT = 60; // runs that are shown at first on each side of a shaded range
 
 /** @param {Pick<Line, "label" | "colour" | "dash">} line */
 function lineName(line) {
@@ -24,66 +22,58 @@ function lineName(line) {
  * @param {Line[]} lines
  * @param {ChartSettings} settings
  * @param {URLSearchParams} found
+ * @param {() => unknown} download
  */
-function historyChart(timeline, lines, settings, found) {
+function historyChart(timeline, lines, settings, found, download) {
   const places = placesOfRuns(timeline, settings.byDate);
   const traces = tracesOf(timeline, lines, settings, places);
-  const runAt = new Map(
-    traces.flatMap((trace) => trace.dots.map((dot) => [dot.x, timeline.runs[dot.run]])),
+  const drawn = distinct(
+    traces.flatMap(({ dots, failures }) => [...dots, ...failures.values()].map(({ run }) => run)),
   );
-  const xs = [...runAt.keys()].sort((a, b) => a - b);
+  const runs = new Map(drawn.map((run) => [places[run], timeline.runs[run]]));
+  const runAt = (/** @type {number} */ x) => /** @type {Run} */ (runs.get(x));
+  const xs = [...runs.keys()].sort((a, b) => a - b);
   if (!xs.length) return emptyState("No results", "These cases have not been run on this branch.");
-  const ends = ["before", "after"].map((key) => findRun(timeline.runs, found.get(key)));
-  const shade =
-    ends[0] && ends[1]
-      ? ends.map((run) => places[timeline.runs.indexOf(/** @type {Run} */ (run))])
-      : null;
 
-  const framed = (/** @type {number[]} */ shown) => {
-    const margin = 0.015 * (shown[shown.length - 1] - shown[0]) || (settings.byDate ? 86400 : 1);
-    return [shown[0] - margin, shown[shown.length - 1] + margin];
+  /** @type {(key: string | null, among?: Run[]) => number | undefined} */
+  const placeOf = (key, among = timeline.runs) => {
+    const run = findRun(timeline, among, key);
+    return run && places[timeline.runs.indexOf(run)];
   };
-  const whole = framed(xs);
-  const around =
-    shade &&
-    framed([
-      ...xs.filter((x) => x <= shade[0]).slice(-AROUND_EVENT),
-      ...xs.filter((x) => x > shade[0] && x < shade[1]),
-      ...xs.filter((x) => x >= shade[1]).slice(0, AROUND_EVENT),
-    ]);
-  const asked = (found.get("zoom") ?? "").split("~").map(Number);
-  let zoom = asked[0] < asked[1] ? asked : found.has("zoom") ? whole : (around ?? whole);
+  const ownRuns = timeline.runs.filter((_, i) => runs.has(places[i]));
+  /** @type {(keys: (string | null)[]) => number[] | null} */
+  const rangeOf = (keys) => {
+    const ends = keys.flatMap((key) => placeOf(key) ?? []);
+    return ends.length === 2 ? ends.sort((a, b) => a - b) : null;
+  };
+  const shaded = [found.get("before"), found.get("after")];
+  const zoomed = found.get("zoom") === "all" ? [] : (found.get("zoom")?.split("~") ?? []);
+  const shade = rangeOf(shaded);
+  const held = placeOf(found.get("at"), ownRuns);
+  const zoom = found.get("zoom") === "all" ? "all" : rangeOf(zoomed);
+  const absent = [...shaded, ...zoomed].filter((key) => placeOf(key) === undefined);
+  const notices = h(
+    "div.notices",
+    {},
+    distinct([...absent, held === undefined ? found.get("at") : null]).map((key) =>
+      absentCommit(key, "has no result in this chart"),
+    ),
+  );
 
   const readout = h("div.readout", { "aria-live": "polite" });
-  const cells = lines.map(() => ({ value: h("strong"), spread: h("span.muted") }));
-  let index = xs.length - 1;
-  const show = (/** @type {number} */ at) => {
-    index = at;
-    fill(
-      readout,
-      runDescription(timeline, /** @type {Run} */ (runAt.get(xs[at])), lines, places, xs[at]),
-    );
-    lines.forEach((line, i) => {
-      const dot = traces
-        .findLast((trace) => trace.line === line && trace.at.has(xs[at]))
-        ?.at.get(xs[at]);
-      fill(cells[i].value, quantity(dot?.y, settings.unit));
-      fill(
-        cells[i].spread,
-        dot &&
-          Number.isFinite(dot.low + dot.high) &&
-          dot.y !== 0 &&
-          `± ${quantity(Math.abs((dot.high - dot.low) / 2 / dot.y), "share")}`,
-      );
-    });
-  };
-  show(
-    shade
-      ? Math.max(
-          0,
-          xs.findIndex((x) => x >= shade[1]),
-        )
-      : index,
+  const cells = lines.map(() => h("span"));
+  const cursor = chartCursor(
+    xs,
+    runAt,
+    { shade, zoom, held },
+    settings.byDate ? 86400 : 1,
+    (x, isHeld) => {
+      fill(readout, runDescription(timeline, runAt(x), lines, places, x, isHeld));
+      lines.forEach((line, i) => {
+        const own = traces.filter((trace) => trace.line === line);
+        fill(cells[i], valueDescription(own, x, settings));
+      });
+    },
   );
 
   const holder = h("div.chart.tall", {
@@ -91,158 +81,160 @@ function historyChart(timeline, lines, settings, found) {
     role: "application",
     "data-focus": "chart",
     "aria-label": "History chart. Arrow keys move, plus and minus zoom, 0 shows all.",
+    keydown: cursor.press,
   });
-  const commitLabels = (/** @type {Plot} */ _, /** @type {number[]} */ ticks) =>
-    ticks.map((x) => {
-      const run = timeline.runs[places.indexOf(x)];
-      return run
-        ? `${timeline.commits[run.commit].hash.slice(0, 7)}\n${day(timeline.commits[run.commit].date)}`
-        : "";
-    });
-  const wholeSteps = [1, 10, 100, 1e3, 1e4, 1e5].flatMap((power) => [power, 2 * power, 5 * power]);
-  const mounted = mountChart(
+  const layers = traces.flatMap((trace) => layersOf(trace, settings));
+  const measured = settings.lines.includes("measured") ? traces : [];
+  mountChart(
     holder,
     {
       padding: [22, 36, 0, 0],
       tzDate: (/** @type {number} */ seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       scales: {
-        x: { time: settings.byDate, range: () => zoom },
+        x: { time: settings.byDate, range: cursor.range },
         y: settings.log ? logScale() : { range: paddedRange },
       },
       axes: [
-        axis({
-          grid: { show: false },
-          size: 46,
-          space: 110,
-          ...(settings.byDate ? {} : { incrs: wholeSteps, values: commitLabels }),
-        }),
+        historyAxis(timeline, places, settings.byDate),
         valueAxis(settings.unit, settings.log),
       ],
-      series: [
-        {},
-        ...traces.map(({ line, old, dots }) => ({
-          stroke: line.colour,
-          dash: line.dash.map((length) => length * devicePixelRatio),
-          width: 1.6,
-          alpha: old ? 0.45 : 1,
-          spanGaps: true,
-          // uPlot's own rule hides a dot that stands alone.
-          points: { size: 5, fill: line.colour, space: 12, ...(dots.length < 10 && { show: true }) },
-        })),
-        ...traces.map(({ line }) => ({
-          stroke: line.colour,
-          paths: () => null,
-          points: { show: true, size: 7, fill: themed("surface") },
-        })),
-      ],
+      series: [{}, ...layers.map(({ style }) => style)],
       cursor: {
+        x: false,
         y: false,
-        lock: true,
+        points: { show: false },
         drag: { setScale: false },
-        bind: { dblclick: () => () => zoomTo(whole) },
+        bind: { dblclick: () => cursor.showAll },
       },
       hooks: {
+        ...cursor.hooks,
         drawAxes: [
           (/** @type {Plot} */ plot) =>
-            drawBehind(plot, traces, shade, landmarks(timeline, traces, places)),
+            drawBehind(plot, measured, shade, landmarks(timeline, traces, places)),
         ],
-        draw: [(/** @type {Plot} */ plot) => drawSteps(plot, traces)],
-        setSelect: [
-          (/** @type {Plot} */ plot) => {
-            const { left, width } = plot.select;
-            plot.setSelect({ width: 0, height: 0 }, false);
-            if (width > 4) zoomTo([plot.posToVal(left, "x"), plot.posToVal(left + width, "x")]);
-          },
+        draw: [
+          ...cursor.hooks.draw,
+          (/** @type {Plot} */ plot) => drawFailures(plot, traces),
+          (/** @type {Plot} */ plot) => drawSteps(plot, measured),
         ],
       },
     },
-    [
-      xs,
-      ...[false, true].flatMap((aside) =>
-        traces.map(({ at }) =>
-          xs.map((x) => (at.get(x)?.aside === aside ? (at.get(x)?.y ?? null) : null)),
-        ),
-      ),
-    ],
+    [xs, ...layers.map(({ valueAt }) => xs.map(valueAt))],
   );
 
-  /** @param {number[]} range */
-  async function zoomTo([min, max]) {
-    const next = [Math.max(min, whole[0]), Math.min(max, whole[1])];
-    if (next[1] - next[0] < 1) return;
-    zoom = next;
-    remember({
-      zoom:
-        zoom[0] === whole[0] && zoom[1] === whole[1]
-          ? "all"
-          : zoom.map((x) => x.toFixed(1)).join("~"),
-    });
-    (await mounted).setScale("x", { min: zoom[0], max: zoom[1] });
-    await placeCursor();
-  }
-  const zoomBy = (/** @type {number} */ factor) => {
-    const centre = Math.min(Math.max(xs[index], zoom[0]), zoom[1]);
-    return zoomTo(zoom.map((x) => centre + (x - centre) * factor));
+  const find = (/** @type {any} */ { target }) => {
+    const text = target.value.trim();
+    const x = placeOf(text, ownRuns);
+    fill(notices, text && x === undefined && notice(`${text} has no result in this chart.`));
+    if (x !== undefined) cursor.holdAt(x);
   };
-  /** @param {number} at */
-  async function moveTo(at) {
-    show(Math.min(Math.max(at, 0), xs.length - 1));
-    const outside = Math.min(xs[index] - zoom[0], 0) + Math.max(xs[index] - zoom[1], 0);
-    await (outside ? zoomTo(zoom.map((x) => x + outside)) : placeCursor());
-  }
-  async function placeCursor() {
-    const plot = await mounted;
-    const visible = zoom[0] <= xs[index] && xs[index] <= zoom[1];
-    plot.setCursor({ left: visible ? plot.valToPos(xs[index], "x") : -10, top: 10 }, false);
-  }
-  holder.addEventListener("mousemove", async () => {
-    const { idx } = (await mounted).cursor;
-    if (idx != null && idx !== index) show(idx);
-  });
-  const keys = new Map(
-    Object.entries({
-      ArrowLeft: () => moveTo(index - 1),
-      ArrowRight: () => moveTo(index + 1),
-      Home: () => moveTo(0),
-      End: () => moveTo(xs.length),
-      "+": () => zoomBy(0.5),
-      "=": () => zoomBy(0.5),
-      "-": () => zoomBy(2),
-      0: () => zoomTo(whole),
-    }),
-  );
-  holder.addEventListener("keydown", (event) => {
-    if (!event.ctrlKey && !event.metaKey && !event.altKey && keys.get(event.key)?.())
-      event.preventDefault();
-  });
-
   return [
     h(
-      "div.zoom.segments",
-      { role: "group", "aria-label": "Zoom" },
-      h("button", { "aria-label": "Zoom in", click: () => zoomBy(0.5) }, "+"),
-      h("button", { "aria-label": "Zoom out", click: () => zoomBy(2) }, "−"),
-      h("button", { click: () => zoomTo(whole) }, "Show all"),
+      "div.zoom",
+      {},
+      h("input", {
+        "aria-label": "Find a commit",
+        placeholder: "Hash or tag",
+        spellcheck: "false",
+        change: find,
+      }),
+      h(
+        "div.segments",
+        { role: "group", "aria-label": "Zoom" },
+        h("button", { "aria-label": "Zoom in", click: () => cursor.zoomBy(0.5) }, "+"),
+        h("button", { "aria-label": "Zoom out", click: () => cursor.zoomBy(2) }, "−"),
+        h("button", { click: cursor.showAll }, "Show all"),
+      ),
     ),
+    notices,
     holder,
     readout,
     h(
       "ul.legend",
       {},
-      lines.map((line, i) =>
-        h("li", {}, lineName(line), h("span", {}, cells[i].value, " ", cells[i].spread)),
-      ),
+      lines.map((line, i) => h("li", {}, lineName(line), cells[i])),
     ),
     h(
       "footer.key",
       {},
-      markKey(settings.unit),
-      h(
-        "button.quiet",
-        { click: () => downloadHistory(timeline, traces, settings) },
-        "Download CSV",
-      ),
+      markKey(traces, settings),
+      h("button.quiet", { click: download }, "Download CSV"),
     ),
+  ];
+}
+
+/**
+ * uPlot breaks a line at null, and draws it on across undefined.
+ * @param {Trace} trace
+ * @param {ChartSettings} settings
+ * @returns {{style: object, valueAt: (x: number) => number | null | undefined}[]}
+ */
+function layersOf({ line, old, dots, at, failures }, settings) {
+  const stroke = line.colour;
+  /** @type {(aside: boolean) => (x: number) => number | null | undefined} */
+  const values = (aside) => (x) =>
+    at.get(x)?.aside === aside ? at.get(x)?.y : failures.has(x) ? null : undefined;
+  const isAlone = settings.lines.length === 1;
+  const code = {
+    style: { stroke, width: isAlone ? 2 : 5, alpha: isAlone ? 1 : 0.3, points: { show: false } },
+    valueAt: (/** @type {number} */ x) =>
+      at.get(x)?.aside === false ? at.get(x)?.code || null : undefined,
+  };
+  const dash = line.dash.map((length) => length * devicePixelRatio);
+  // uPlot's own rule hides a dot that stands alone.
+  const points = { size: 5, fill: stroke, space: 12, ...(dots.length < 10 && { show: true }) };
+  const ring = { show: true, size: 7, fill: themed("surface") };
+  const measured = [
+    { style: { stroke, dash, width: 1.6, alpha: old ? 0.45 : 1, points }, valueAt: values(false) },
+    { style: { stroke, paths: () => null, points: ring }, valueAt: values(true) },
+  ];
+  return [
+    ...(settings.lines.includes("code") ? [code] : []),
+    ...(settings.lines.includes("measured") ? measured : []),
+  ];
+}
+
+/** @param {Timeline} timeline @param {number[]} places @param {boolean} byDate */
+function historyAxis(timeline, places, byDate) {
+  const commitLabel = (/** @type {number} */ x) => {
+    const commit = timeline.commits[timeline.runs[places.indexOf(x)]?.commit];
+    return commit ? `${commit.hash.slice(0, 7)}\n${day(commit.date)}` : "";
+  };
+  const dateLabel = (/** @type {number} */ x) =>
+    minute(1000 * x)
+      .replace(" ", "\n")
+      .replace("\n00:00 UTC", "");
+  const wholeSteps = [1, 10, 100, 1e3, 1e4, 1e5].flatMap((power) => [power, 2 * power, 5 * power]);
+  return axis({
+    grid: { show: false },
+    size: 46,
+    space: 110,
+    values: (/** @type {Plot} */ _, /** @type {number[]} */ ticks) =>
+      ticks.map(byDate ? dateLabel : commitLabel),
+    ...(!byDate && { incrs: wholeSteps }),
+  });
+}
+
+/**
+ * @param {Trace[]} traces The versions of one line.
+ * @param {number} x
+ * @param {ChartSettings} settings
+ * @returns {Child}
+ */
+function valueDescription(traces, x, { unit, lines }) {
+  const dot = traces.findLast((trace) => trace.at.has(x))?.at.get(x);
+  const failure = traces[0].failures.get(x);
+  if (!dot)
+    return failure
+      ? h("span.bad.reason", {}, `failed: ${failure.reason || "no reason recorded"}`)
+      : "–";
+  const spread = Math.abs((dot.high - dot.low) / 2 / dot.y);
+  return [
+    h("strong", {}, quantity(dot.y, unit)),
+    Number.isFinite(spread) && h("span.muted", {}, ` ± ${quantity(spread, "share")}`),
+    lines.includes("code") &&
+      Number.isFinite(dot.code) &&
+      h("span.muted", {}, ` · code only ${quantity(dot.code, unit)}`),
   ];
 }
 
@@ -263,8 +255,9 @@ function paddedRange(_, min, max) {
  * @param {Line[]} lines
  * @param {number[]} places
  * @param {number} x
+ * @param {boolean} isHeld
  */
-function runDescription(timeline, run, lines, places, x) {
+function runDescription(timeline, run, lines, places, x, isHeld) {
   const commit = timeline.commits[run.commit];
   const here = timeline.runs.filter(
     (other, i) => places[i] === x && lines.some((line) => line.runner === other.runner),
@@ -274,6 +267,7 @@ function runDescription(timeline, run, lines, places, x) {
     h(
       "p.clip",
       {},
+      isHeld && [badge("held"), " "],
       commitLink(commit.hash),
       " ",
       h("strong", {}, commit.subject),

@@ -17,14 +17,15 @@ const DASHES = [[], [7, 4], [2, 3], [10, 3, 2, 3]];
 
 /**
  * One line is one case on one runner, with a part for each version of the benchmark.
- * @param {{item: CaseRow, stored: StoredLine[]}[]} loaded
+ * Its colour follows from its place among all the choices, so no other line changes it.
+ * @param {{item: CaseRow, stored: StoredCase}[]} loaded
  * @param {Axes} axes
  * @param {Timeline} timeline
- * @param {string[]} chosen
+ * @param {number[]} runners
+ * @param {number[]} chosen
  * @returns {Line[]}
  */
-function linesToDraw(loaded, axes, timeline, chosen) {
-  const names = runnerNames(timeline.runners);
+function linesToDraw(loaded, axes, timeline, runners, chosen) {
   /** @type {Line[]} */
   const lines = [];
   for (const { item, stored } of loaded) {
@@ -32,28 +33,37 @@ function linesToDraw(loaded, axes, timeline, chosen) {
     const varying = item.labels.filter(
       ([name]) => name === "device" || (axes.get(name)?.chosen.length ?? 0) > 1,
     );
-    for (const runner of distinct(stored.map((line) => line.runner)).filter((index) =>
-      chosen.includes(names[index]),
-    )) {
-      const parts = stored
+    const place = item.labels.reduce(
+      (sum, [name, value]) => sum + (axes.get(name)?.values.indexOf(value) ?? 0),
+      0,
+    );
+    const failures = stored.failed.flatMap(([reason, runs]) =>
+      runs.map((run) => ({ run, reason })),
+    );
+    for (const runner of chosen) {
+      const parts = stored.lines
         .filter((line) => line.runner === runner)
         .map((line) => ({ stored: line, points: unpack(line) }));
+      const failed = failures.filter(({ run }) => timeline.runs[run].runner === runner);
+      if (!parts.length && !failed.length) continue;
       parts.sort((a, b) => a.points[a.points.length - 1].key - b.points[b.points.length - 1].key);
-      const software = timeline.runs[parts[parts.length - 1].points[0].key].software.includes(
-        device ?? "",
-      );
+      const { software } = timeline.runs[parts.at(-1)?.points[0].key ?? failed[0].run];
       const words = varying.map(([name, value]) =>
-        name === "device" && software ? `${value} (software)` : value,
+        name === "device" && software.includes(value) ? `${value} (software)` : value,
       );
-      const colour = deviceColour(device) ?? LINE_COLOURS[lines.length % LINE_COLOURS.length];
+      const own = LINE_COLOURS[(place + runners.indexOf(runner)) % LINE_COLOURS.length];
+      const colour = deviceColour(device) ?? own;
       const dash = DASHES[lines.filter((line) => line.colour === colour).length % DASHES.length];
+      const label = [...words, home.runners[runner].label].join(" · ");
       lines.push({
         name: item.name,
-        label: [...words, names[runner]].join(" · "),
+        better: item.better,
+        label,
         runner,
         colour,
         dash,
         parts,
+        failed,
       });
     }
   }
@@ -92,70 +102,38 @@ function placesOfRuns(timeline, byDate) {
 function tracesOf(timeline, lines, settings, places) {
   const onBranch = new Set(timeline.branches.find(([name]) => name === settings.branch)?.[1]);
   const onAny = new Set(timeline.branches.flatMap(([, commits]) => commits));
-  return lines.flatMap((line) =>
-    line.parts.map(({ stored, points }, index) => {
-      const shown = (/** @type {number} */ value) =>
-        settings.rate && stored.rate ? stored.rate[0] / value : value;
-      const commit = (/** @type {Point} */ point) => timeline.runs[point.key].commit;
+  const commit = (/** @type {number} */ run) => timeline.runs[run].commit;
+  const isDrawn = (/** @type {number} */ run) =>
+    onBranch.has(commit(run)) || !onAny.has(commit(run));
+  return lines.flatMap((line) => {
+    const failures = new Map(
+      line.failed.filter(({ run }) => isDrawn(run)).map((each) => [places[each.run], each]),
+    );
+    const parts = line.parts.length ? line.parts : [{ stored: null, points: [] }];
+    return parts.map(({ stored, points }, index) => {
+      const amount = settings.unit === "calls/s" ? 1 : (stored?.rate?.[0] ?? 1);
+      const shown = (/** @type {number} */ value) => (settings.rate ? amount / value : value);
       const mostlySingle = 2 * points.filter((point) => point.single).length > points.length;
       const dots = points
-        .filter((point) => onBranch.has(commit(point)) || !onAny.has(commit(point)))
+        .filter((point) => isDrawn(point.key))
         .map((point) => ({
           run: point.key,
           x: places[point.key],
           y: shown(point.value),
           low: shown(point.low),
           high: shown(point.high),
-          aside: !onAny.has(commit(point)) || (point.single && !mostlySingle),
+          code: shown(point.code),
+          aside: !onAny.has(commit(point.key)) || (point.single && !mostlySingle),
         }))
         .sort((a, b) => a.x - b.x);
-      const steps = stored.steps.map(([, after, old, now, worse]) => ({
+      const steps = (stored?.steps ?? []).map(([, after, old, now]) => ({
         x: places[after],
         old: shown(old),
         now: shown(now),
-        worse,
+        tone: toneOf(now > old, line.better),
       }));
-      return {
-        line,
-        dots,
-        steps,
-        at: new Map(dots.map((dot) => [dot.x, dot])),
-        old: index < line.parts.length - 1,
-        edited: index > 0,
-      };
-    }),
-  );
-}
-
-/** @param {Timeline} timeline @param {Trace[]} traces @param {ChartSettings} settings */
-function downloadHistory(timeline, traces, settings) {
-  downloadCsv(settings.name, [
-    [
-      "Case",
-      "Machine",
-      "Environment",
-      "Commit",
-      "Run",
-      "Value",
-      ...(settings.unit === "speedup" ? ["Low", "High"] : ["Lower quartile", "Upper quartile"]),
-      "Unit",
-    ],
-    ...traces.flatMap(({ line, dots }) =>
-      dots.map(({ run, y, low, high }) => {
-        const { machine, environment } = timeline.runners[line.runner];
-        const { commit, time } = timeline.runs[run];
-        return [
-          line.name,
-          machine,
-          environment,
-          timeline.commits[commit].hash,
-          minute(time),
-          y,
-          Math.min(low, high),
-          Math.max(low, high),
-          settings.unit,
-        ];
-      }),
-    ),
-  ]);
+      const at = new Map(dots.map((dot) => [dot.x, dot]));
+      return { line, dots, steps, at, failures, old: index < parts.length - 1, edited: index > 0 };
+    });
+  });
 }

@@ -64,8 +64,7 @@ function drawBehind(plot, traces, shade, marks) {
       );
     }
     ctx.globalAlpha = 0.16;
-    for (const { line, dots } of traces) {
-      const spread = dots.filter((dot) => !dot.aside && Number.isFinite(dot.low + dot.high));
+    for (const { line, spread } of traces.flatMap(bandsOf)) {
       ctx.beginPath();
       for (const dot of spread) ctx.lineTo(left(dot.x), plot.valToPos(dot.low, "y", true));
       for (const dot of spread.reverse())
@@ -102,6 +101,17 @@ function drawBehind(plot, traces, shade, marks) {
   ctx.restore();
 }
 
+/** A failure breaks the band, as it does the line. @param {Trace} trace */
+function bandsOf({ line, at, failures }) {
+  const bands = [{ line, spread: /** @type {Dot[]} */ ([]) }];
+  for (const x of [...at.keys(), ...failures.keys()].sort((a, b) => a - b)) {
+    const dot = at.get(x);
+    if (!dot) bands.push({ line, spread: [] });
+    else if (!dot.aside && Number.isFinite(dot.low + dot.high)) bands.at(-1)?.spread.push(dot);
+  }
+  return bands;
+}
+
 /**
  * An arrowhead on the new level, pointing the way that the line went.
  * @param {Plot} plot
@@ -122,23 +132,72 @@ function drawSteps(plot, traces) {
       ctx.lineTo(x - size, y - 0.8 * tip);
       ctx.lineTo(x + size, y - 0.8 * tip);
       ctx.closePath();
-      ctx.fillStyle = themed(step.worse ? "bad" : "good");
+      ctx.fillStyle = themed(step.tone === "info" ? "accent" : step.tone);
       ctx.fill();
       ctx.stroke();
     }
   });
 }
 
-/** @param {string} unit */
-function markKey(unit) {
-  const band = unit === "speedup" ? "the 99% interval" : "the quartiles";
+/**
+ * A cross at the foot of the chart for each failure, and a dot where the line breaks off or goes on.
+ * @param {Plot} plot
+ * @param {Trace[]} traces
+ */
+function drawFailures(plot, traces) {
+  const { ctx, bbox } = plot;
+  const size = 3.5 * devicePixelRatio;
+  const foot = bbox.top + bbox.height - 2 * size;
+  clipped(plot, () => {
+    ctx.setLineDash([]);
+    ctx.lineWidth = 1.5 * devicePixelRatio;
+    ctx.strokeStyle = themed("bad");
+    for (const { line, at, failures } of traces.filter((trace) => trace.failures.size)) {
+      const xs = [...at.keys(), ...failures.keys()].sort((a, b) => a - b);
+      ctx.fillStyle = line.colour;
+      xs.forEach((place, i) => {
+        const [x, dot] = [plot.valToPos(place, "x", true), at.get(place)];
+        ctx.beginPath();
+        if (!dot) {
+          for (const side of [-size, size]) {
+            ctx.moveTo(x - size, foot - side);
+            ctx.lineTo(x + size, foot + side);
+          }
+          ctx.stroke();
+        } else if (failures.has(xs[i - 1]) || failures.has(xs[i + 1])) {
+          ctx.arc(x, plot.valToPos(dot.y, "y", true), 0.8 * size, 0, 7);
+          ctx.fill();
+        }
+      });
+    }
+  });
+}
+
+/**
+ * The key has the arrows that are drawn: on a rate, a slowdown points down.
+ * @param {Trace[]} traces
+ * @param {ChartSettings} settings
+ */
+function markKey(traces, settings) {
+  /** @type {Record<string, string>} */
+  const meanings = { bad: "worse", good: "better", info: "changed" };
+  const arrows = traces.flatMap(({ steps }) =>
+    steps.map(({ now, old, tone }) => `${tone} ${now > old ? "▲" : "▼"}`),
+  );
+  const band = settings.unit === "speedup" ? "the 99% interval" : "the quartiles";
+  /** @type {(tone: string, mark: string, meaning: string) => Child} */
+  const entry = (tone, mark, meaning) => h("span", {}, h(`span.${tone}`, {}, mark), ` ${meaning}`);
   return h(
     "p.meta",
     {},
-    h("span", {}, h("span.bad", {}, "▲"), " worse"),
-    h("span", {}, h("span.good", {}, "▼"), " better"),
-    h("span", {}, h("span.warn", {}, "◆"), " environment changed"),
-    h("span", {}, "○ quick run, or on no branch"),
+    distinct(arrows)
+      .sort()
+      .map((arrow) => arrow.split(" "))
+      .map(([tone, mark]) => entry(tone, mark, meanings[tone])),
+    traces.some(({ failures }) => failures.size) && entry("bad", "×", "failed"),
+    settings.lines.length > 1 && entry("muted", "━", "wide and pale: code only"),
+    entry("warn", "◆", "environment changed"),
+    entry("muted", "○", "quick run, or on no branch"),
     h("span", {}, `Bands span ${band}. Drag to zoom, click to hold.`),
   );
 }

@@ -1,32 +1,39 @@
-// Overview: what got worse, and how the runners are doing.
+// Overview: what needs attention, and the rest behind a search and filters.
 "use strict";
 
-/** @type {Record<EventRow["state"], string>} */
-const STATE_TONES = { new: "bad", ongoing: "warn", accepted: "plain", recovered: "good" };
-
-/** @returns {Promise<View>} */
-async function overviewView() {
+/** @param {URLSearchParams} found @returns {Promise<View>} */
+async function overviewView(found) {
   const data = home.overview;
-  const title = data.open.total
-    ? counted(data.open.total, "open regression")
-    : "No open regressions";
+  const { worse, changed, closed } = data.events;
+  const fresh = data.newUntil.filter((until) => Date.now() < until).length;
   const extent = [
     counted(data.cases, "case"),
     counted(data.commits, "commit"),
-    counted(data.machines, "machine"),
+    counted(data.runners.length, "runner"),
+    `last run ${day(data.newest)}, ${age(data.newest)}`,
   ];
-  const calm =
-    data.commits > 1
-      ? emptyState(
-          "Nothing has got worse",
-          "No case stands above its earlier level by more than its own noise.",
-        )
-      : emptyState(
-          "One commit so far",
-          "Steps appear once there is a second. ",
-          h("a", { href: "#devices" }, "Devices"),
-          " has the first results.",
-        );
+  const trouble = ["failing", "silent"].map((health) => {
+    const count = data.runners.filter((runner) => healthOf(runner) === health).length;
+    const label = `${count === 1 ? "runner" : "runners"} ${health}`;
+    const click = () => document.getElementById("runners")?.scrollIntoView({ block: "center" });
+    return count > 0 && h("button.plain", { click }, tally(count, label, HEALTH_TONES[health]));
+  });
+
+  const lists = h("div");
+  let searches = 0;
+  const show = async (/** @type {Matcher} */ matches) => {
+    const search = ++searches;
+    const isChosen = ["q", "state", "runner", "benchmark"].some((key) => query().get(key));
+    const content = isChosen ? await chosenEvents(found, matches) : usualEvents();
+    if (search === searches) fill(lists, content);
+  };
+  const controls = [
+    searchBox("Search cases and commits", (matches) => unfolding.push(show(matches))),
+    filter("State", "state", [...Object.keys(STATE_TONES), "changed"], found),
+    runnerFilter(found),
+    filter("Benchmark", "benchmark", data.benchmarks, found),
+  ];
+
   const content = [
     h(
       "div.heading",
@@ -34,30 +41,29 @@ async function overviewView() {
       h(
         "div",
         {},
-        h("h1", {}, title),
-        h("p.muted", {}, `${extent.join(" · ")} · last run ${minute(data.newest)}`),
+        h("h1", {}, worse.total ? counted(worse.total, "open regression") : "No open regressions"),
+        h("p.muted", {}, extent.join(" · ")),
       ),
       h(
         "div.tally",
         {},
-        Object.entries(STATE_TONES).map(([state, tone]) =>
-          tally(data.states[state] ?? 0, state, tone),
-        ),
-        data.troubled > 0 &&
-          tally(data.troubled, data.troubled > 1 ? "runners failing" : "runner failing", "bad"),
+        tally(fresh, "new", "bad"),
+        tally(worse.total - fresh, "ongoing", "warn"),
+        changed.total > 0 && tally(changed.total, "changed", "info"),
+        trouble,
       ),
     ),
-    data.warnings.map((warning) => h("p.card.notice", {}, warning)),
-    data.open.total ? pagedList(data.open, "div.card.events", eventRow) : calm,
-    section("Runners", pagedList(data.runners, "div.cards", runnerCard)),
-    data.closed.total > 0 &&
-      section("Recovered and accepted", pagedList(data.closed, "div.card.events", eventRow)),
+    data.warnings.map(notice),
+    absentRunners(found.getAll("runner")),
+    worse.total + changed.total + closed.total > 1 && h("div.controls", {}, controls),
+    lists,
+    runnerSection(data.runners),
     h(
       "footer.muted",
       {},
       h("p", {}, data.read),
       data.leftOut.total > 0 &&
-        disclosure("What was left out, and why", async () =>
+        disclosure("left out", "What was left out, and why", async () =>
           table(
             "left-out",
             [
@@ -72,153 +78,94 @@ async function overviewView() {
   return { title: "Overview", content };
 }
 
-/** @param {number} count @param {string} label @param {string} tone */
-function tally(count, label, tone) {
-  return h(
-    `div.${count ? tone : "none"}`,
-    {},
-    h("strong", {}, String(count)),
-    h("span", {}, label),
-  );
+function usualEvents() {
+  const { worse, changed, closed } = home.overview.events;
+  const calm =
+    home.overview.commits > 1
+      ? emptyState(
+          "No open regressions",
+          "No case stands above its earlier level by more than its own noise.",
+        )
+      : emptyState(
+          "One commit so far",
+          "Steps appear once there is a second. ",
+          h("a", { href: "#devices" }, "Devices"),
+          " has the first results.",
+        );
+  /** @type {(key: string, paged: Paged<EventRow>, label: string) => Child} */
+  const folded = (key, { rows, total, rest }, label) => [
+    rows.length > 0 && eventList(rows),
+    rest &&
+      disclosure(key, `${(total - rows.length).toLocaleString("en")} ${label}`, async () =>
+        eventList(await load(rest)),
+      ),
+  ];
+  return [
+    worse.total ? folded("worse", worse, "older or smaller") : !changed.total && calm,
+    changed.total > 0 &&
+      section("Changed, with no known direction", folded("changed", changed, "older or smaller")),
+    folded("closed", closed, "recovered, accepted or retired"),
+  ];
 }
 
-/** @param {EventRow} event */
-function commitRange({ before, after, commits }) {
-  if (before.hash === after.hash) return ["between runs of ", commitLink(after.hash)];
-  if (commits === 1) return [commitLink(after.hash), " ", after.subject];
-  return [
-    commitLink(before.hash),
-    " → ",
-    commitLink(after.hash),
-    commits ? ` (${counted(commits, "commit")})` : "",
-  ];
+/** @param {URLSearchParams} found @param {Matcher} matches */
+async function chosenEvents(found, matches) {
+  const [events, members] = await Promise.all([allEvents(), load(home.overview.members)]);
+  const [state, benchmark] = [found.get("state"), found.get("benchmark")];
+  const runners = runnersNamed(found.getAll("runner"));
+  const chosen = events.filter((event) => {
+    const about = [event.after.hash, event.before.hash, event.after.subject, event.cause].join(" ");
+    const isInState = state === "changed" ? !event.directed : stateOf(event) === state;
+    return (
+      (!state || isInState) &&
+      members[event.id].some(
+        ([name, runner]) =>
+          (!benchmark || name.split("(")[0] === benchmark) &&
+          (!runners.length || runners.includes(runner)) &&
+          matches(`${name} ${about} ${home.runners[runner].label}`),
+      )
+    );
+  });
+  return chosen.length
+    ? [
+        h("p.muted.count", {}, `${chosen.length} of ${counted(events.length, "event")}`),
+        eventList(chosen),
+      ]
+    : emptyState("No event matches", "Try fewer words or filters.");
+}
+
+/** @param {EventRow[]} events */
+function eventList(events) {
+  return h("div.card.events", {}, events.map(eventRow));
 }
 
 /** @param {EventRow} event */
 function eventRow(event) {
+  const href = address("event", { id: event.id });
   const more = event.cases > 1 && [" ", h("span.muted", {}, `and ${event.cases - 1} more`)];
-  const cause = event.confirmed
-    ? `${event.cause} · confirmed`
-    : event.cause === "unknown"
-      ? "cause unknown"
-      : event.cause;
   return h(
-    `article.event.${event.state}`,
+    `article.event.${event.directed ? stateOf(event) : "changed"}`,
     {},
     h("div.size", {}, h("strong", {}, event.change), h("span", {}, event.values)),
     h(
       "div.what",
       {},
-      h("h3", {}, h("a", { href: event.link }, dottedName(event.worst)), more),
-      h("p", {}, commitRange(event)),
+      h("h3", {}, h("a", { href }, dottedName(event.worst)), more),
       h(
         "p.meta",
         {},
-        badge(event.state, STATE_TONES[event.state]),
-        badge(cause, event.cause === "unknown" ? "plain" : "info"),
-        h("span", {}, event.machines.join(", ")),
+        eventBadges(event),
+        h("span", {}, event.where),
         h("span", {}, day(event.time)),
+        h("span.clip", {}, commitRange(event.before, event.after, event.commits)),
+        event.note && h("span.warn", {}, event.note),
       ),
-      event.explanation
-        .slice(event.cause === "unknown" ? 1 : 0)
-        .map((line) => h("p.why", {}, line)),
-      event.whyCase && event.whyCase !== event.worst && h("p.why", {}, `In ${event.whyCase}:`),
-      event.why.map(([gain, place]) => h("p.hotspot", {}, h("strong", {}, gain), " ", place)),
+      event.why.slice(0, 1).map(hotspot),
     ),
     h(
       "a.trend",
-      { href: event.link, tabindex: -1, "aria-hidden": "true" },
+      { href, tabindex: -1, "aria-hidden": "true" },
       sparkline(event.spark, deviceColour(event.device)),
     ),
-    disclosure("Everything that moved", async () => movedTable(event, await load(event.series))),
-  );
-}
-
-/** @param {EventRow} event @param {Moved[]} rows */
-function movedTable(event, rows) {
-  return table(
-    `event-${event.id}`,
-    [
-      {
-        title: "Case",
-        value: (row) => row.name,
-        show: (row) => h("a", { href: row.link }, dottedName(row.name)),
-      },
-      { title: "Machine", value: (row) => row.machine },
-      { title: "Environment", value: (row) => row.environment },
-      {
-        title: "Before",
-        number: true,
-        value: (row) => row.old,
-        show: (row) => quantity(row.old, row.unit),
-      },
-      {
-        title: "After",
-        number: true,
-        value: (row) => row.new,
-        show: (row) => quantity(row.new, row.unit),
-      },
-      { title: "Unit", csvOnly: true, value: (row) => row.unit },
-      {
-        title: "Ratio",
-        number: true,
-        value: (row) => row.ratio,
-        show: (row) => [row.recovered && badge("recovered", "good"), " ", change(row.ratio)],
-      },
-    ],
-    rows,
-  );
-}
-
-/** @param {RunnerRow} runner */
-function runnerCard(runner) {
-  const state = runner.silent
-    ? badge("silent")
-    : runner.troubled
-      ? badge("failing", "bad")
-      : badge("working", "good");
-  const failing = runner.newFailures
-    ? h("span.bad", {}, counted(runner.newFailures, "new failure"))
-    : counted(runner.failures.total, "failing case");
-  return h(
-    `article.card.runner.${runner.silent ? "silent" : "active"}`,
-    {},
-    h("header", {}, h("h3", {}, runner.machine), state),
-    h("p.muted", {}, `${runner.environment} · ${counted(runner.runs, "run")}`),
-    h("p", {}, `Last run ${minute(runner.time)}, ${counted(runner.values, "value")}`),
-    h("p.clip", {}, commitLink(runner.commit.hash), " ", runner.commit.subject),
-    runner.devices.length > 0 &&
-      h(
-        "p.meta",
-        {},
-        runner.devices.map(([name, software]) => deviceName(name, software)),
-      ),
-    runner.vanished.map(([name, reason]) =>
-      h("p", {}, h("span.bad", {}, `${name} has vanished`), `: ${reason}`),
-    ),
-    runner.unbuilt &&
-      h(
-        "p",
-        {},
-        commitLink(runner.unbuilt[0]),
-        h("span.bad", {}, " could not be built"),
-        `: ${runner.unbuilt[1]}`,
-      ),
-    runner.failures.total > 0 &&
-      disclosure(failing, async () =>
-        table(
-          "failures",
-          [
-            { title: "Case", value: (row) => row[0], show: (row) => dottedName(row[0]) },
-            {
-              title: "Since",
-              value: (row) => row[1],
-              show: (row) => [commitLink(row[1]), " ", row[3] && badge("new", "bad")],
-            },
-            { title: "Reason", value: (row) => row[2] || "not recorded" },
-          ],
-          await allRows(runner.failures),
-        ),
-      ),
   );
 }

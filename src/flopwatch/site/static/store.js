@@ -27,11 +27,9 @@ async function load(reference) {
       script.src = new URL(`data-${name}.js`, FOLDER).href;
       script.onerror = () => {
         dataFiles.delete(name);
-        reject(
-          new Error(
-            "Part of the site did not load. It may have been published again: reload the page.",
-          ),
-        );
+        const error = new Error("Part of the site did not load. It may have been published again.");
+        complain(error);
+        reject(error);
       };
       document.head.append(script);
     });
@@ -49,28 +47,47 @@ function bytesOf(text) {
   return Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer;
 }
 
-/** @param {Packed} packed @returns {Point[]} */
+/** @param {Packed & {code?: string}} packed @returns {Point[]} */
 function unpack(packed) {
   const values = new Float64Array(bytesOf(packed.values));
   const low = new Float32Array(bytesOf(packed.low));
   const high = new Float32Array(bytesOf(packed.high));
+  const code = new Float64Array(bytesOf(packed.code ?? ""));
   const single = new Uint8Array(bytesOf(packed.single));
   return Array.from(new Int32Array(bytesOf(packed.keys)), (key, i) => ({
     key,
     value: values[i],
     low: low[i],
     high: high[i],
+    code: code[i] ?? NaN,
     single: single[i] > 0,
   }));
 }
 
 /**
- * Find a run by its key, or else the last run of the commit that the key starts with.
+ * Find a run by its key, or else the last run of a commit, by its hash or a tag.
+ * @param {Timeline} timeline
  * @param {Run[]} runs
  * @param {string | null} key
  */
-function findRun(runs, key) {
+function findRun(timeline, runs, key) {
   if (!key) return undefined;
-  const commit = key.split("@")[0].slice(0, 12);
-  return runs.find((run) => run.key === key) ?? runs.findLast((run) => run.key.startsWith(commit));
+  const start = key.split("@")[0].toLowerCase();
+  const last = (/** @type {(commit: Commit) => boolean} */ fits) =>
+    runs.findLast((run) => fits(timeline.commits[run.commit]));
+  return (
+    runs.find((run) => run.key === key) ??
+    last(({ tags }) => tags.includes(key)) ??
+    last(({ hash }) => start.length >= 4 && hash.startsWith(start))
+  );
+}
+
+/**
+ * A machine's name stands for all of its environments.
+ * @param {string[]} names
+ */
+function runnersNamed(names) {
+  return [...home.runners.keys()].filter((i) =>
+    names.some((name) => name === home.runners[i].key || name === home.runners[i].machine),
+  );
 }

@@ -32,18 +32,24 @@ function table(name, columns, rows) {
       "tr",
       {},
       shown.map((column) =>
-        h("td", align(column), column.show ? column.show(row) : String(column.value(row) ?? "")),
+        h(
+          "td",
+          { ...align(column), "data-label": column.title },
+          column.show ? column.show(row) : String(column.value(row) ?? ""),
+        ),
       ),
     );
-  const body = h("tbody", {}, rows.slice(0, ROWS_AT_FIRST).map(draw));
+  const { open } = visit;
+  const first = open.has(name) ? rows : rows.slice(0, ROWS_AT_FIRST);
+  const body = h("tbody", {}, first.map(draw));
+  const showAll = () => {
+    open.add(name);
+    fill(body, rows.map(draw));
+    more.remove();
+  };
   const more = h(
     "button.quiet",
-    {
-      click: () => {
-        fill(body, rows.map(draw));
-        more.remove();
-      },
-    },
+    { click: showAll },
     `Show all ${rows.length.toLocaleString("en")}`,
   );
   const save = () =>
@@ -67,8 +73,30 @@ function table(name, columns, rows) {
     h(
       "footer",
       {},
-      rows.length > ROWS_AT_FIRST && more,
+      rows.length > first.length && more,
       h("button.quiet", { click: save }, "Download CSV"),
     ),
   );
+}
+
+/**
+ * The page names a runner by its hardware, and the file as it is stored.
+ * @template T
+ * @param {(row: T) => number} of
+ * @returns {Column<T>[]}
+ */
+function runnerColumns(of, prefix = "") {
+  return [
+    {
+      title: `${prefix}Runner`,
+      csvOnly: prefix !== "",
+      value: (row) => home.runners[of(row)].label,
+    },
+    { title: `${prefix}Machine`, csvOnly: true, value: (row) => home.runners[of(row)].machine },
+    {
+      title: `${prefix}Environment`,
+      csvOnly: true,
+      value: (row) => home.runners[of(row)].environment,
+    },
+  ];
 }

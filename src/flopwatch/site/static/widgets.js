@@ -21,7 +21,9 @@ function h(selector, attributes = {}, ...children) {
 /** @param {HTMLElement} element @param {Child[]} children */
 function fill(element, ...children) {
   const flat = /** @type {any[]} */ (children).flat(Infinity);
-  element.replaceChildren(...flat.filter((child) => child != null && child !== false));
+  element.replaceChildren(
+    ...flat.filter((child) => child != null && child !== false && child !== ""),
+  );
   return element;
 }
 
@@ -33,6 +35,33 @@ function section(title, ...children) {
 /** @param {string} title @param {Child[]} children */
 function emptyState(title, ...children) {
   return h("div.card.empty", {}, h("strong", {}, title), h("p", {}, children));
+}
+
+/** @param {string} text */
+function notice(text) {
+  return h("p.card.notice", { role: "status" }, text);
+}
+
+/** Say that the address names a commit which is not here. @param {string | null} key @param {string} where */
+function absentCommit(key, where) {
+  return key && notice(`The address names the commit ${key.split("@")[0]}, which ${where}.`);
+}
+
+/** @param {string[]} names @param {number[]} [present] */
+function absentRunners(names, present = [...home.runners.keys()]) {
+  return names
+    .filter((name) => !runnersNamed([name]).some((runner) => present.includes(runner)))
+    .map((name) => notice(`The address names the runner ${name}, which has no results here.`));
+}
+
+/** @param {number} count @param {string} label @param {string} tone */
+function tally(count, label, tone) {
+  return h(
+    `div.${count ? tone : "none"}`,
+    {},
+    h("strong", {}, String(count)),
+    h("span", {}, label),
+  );
 }
 
 /** @param {string} text @param {string} tone */
@@ -57,6 +86,30 @@ function dottedName(name) {
 function commitLink(hash) {
   const href = home.commitUrl && home.commitUrl + encodeURIComponent(hash);
   return h(href ? "a.hash" : "span.hash", { href, title: hash }, hash.slice(0, 8));
+}
+
+/**
+ * `count` is known only with the repository. Without it, the range holds at `least` those measured.
+ * @param {Named} before
+ * @param {Named} after
+ * @param {number | null} count
+ * @returns {Child}
+ */
+function commitRange(before, after, count, least = 0) {
+  if (before.hash === after.hash) return ["between runs of ", commitLink(after.hash)];
+  if (count === 1) return [commitLink(after.hash), " ", after.subject];
+  // GitHub, GitLab and Gitea have the same form of address for a range.
+  const page = home.commitUrl?.match(/^(.*\/)commit\/$/)?.[1];
+  const href =
+    page &&
+    `${page}compare/${[before, after].map(({ hash }) => encodeURIComponent(hash)).join("...")}`;
+  const size = count
+    ? counted(count, "commit")
+    : least > 1
+      ? `${least} commits or more`
+      : href && "range";
+  const link = size && [" (", h(href ? "a" : "span", { href }, size), ")"];
+  return [commitLink(before.hash), " → ", commitLink(after.hash), link];
 }
 
 /** @param {string | null | undefined} device */
@@ -158,13 +211,39 @@ function dropdown(label, options, chosen, pick, key = label) {
 }
 
 /**
+ * A choice among values, or all of them, that is kept in the address.
+ * @param {string} label
+ * @param {string} key
+ * @param {(string | [string, string])[]} values
+ * @param {URLSearchParams} found
+ */
+function filter(label, key, values, found) {
+  /** @type {[string, string][]} */
+  const options = values.map((value) => (Array.isArray(value) ? value : [value, value]));
+  const pick = (/** @type {string} */ value) => go({ [key]: value || null });
+  return (
+    values.length > 1 && dropdown(label, [["", "All"], ...options], found.get(key) ?? "", pick)
+  );
+}
+
+/** @param {number[]} runners @returns {[string, string][]} */
+function runnerOptions(runners) {
+  return runners.map((runner) => [home.runners[runner].key, home.runners[runner].label]);
+}
+
+/** @param {URLSearchParams} found */
+function runnerFilter(found) {
+  return filter("Runner", "runner", runnerOptions([...home.runners.keys()]), found);
+}
+
+/**
  * A box that filters as one types. Every word must occur somewhere.
  * @param {string} label
- * @param {(matches: (text: string) => boolean) => void} show
+ * @param {(matches: Matcher) => void} show
  */
 function searchBox(label, show) {
   const apply = (/** @type {string} */ text) => {
-    const words = text.toLowerCase().split(/[\s(),']+/);
+    const words = wordsOf(text);
     show((candidate) => words.every((word) => candidate.toLowerCase().includes(word)));
   };
   const value = query().get("q") ?? "";
@@ -184,37 +263,22 @@ function searchBox(label, show) {
 }
 
 /**
- * Content that is made when it is first opened.
+ * Content that is made when it is first opened. `key` tells it from the others on the page.
+ * @param {string} key
  * @param {Child} summary
  * @param {() => Promise<Child> | Child} make
  */
-function disclosure(summary, make) {
+function disclosure(key, summary, make) {
+  const { open } = visit;
   const body = h("div");
-  const toggle = async () => body.hasChildNodes() || fill(body, await make());
-  return h("details", { toggle }, h("summary", {}, summary), body);
-}
-
-/**
- * @template T
- * @param {Paged<T>} paged
- * @param {string} selector
- * @param {(row: T) => HTMLElement} draw
- */
-function pagedList(paged, selector, draw) {
-  const list = h(selector, {}, paged.rows.map(draw));
-  const more = h(
-    "button.more",
-    {
-      click: async () => {
-        const added = (await allRows(paged)).slice(paged.rows.length).map(draw);
-        list.append(...added);
-        added[0].querySelector("a")?.focus();
-        more.remove();
-      },
-    },
-    `Show all ${paged.total.toLocaleString("en")}`,
-  );
-  return [list, paged.rest && more];
+  const made = async () => {
+    const content = body.hasChildNodes() || (await make());
+    if (content !== true && !body.hasChildNodes()) fill(body, content);
+  };
+  const toggle = (/** @type {any} */ { target }) =>
+    target.open ? open.add(key) && made() : open.delete(key);
+  if (open.has(key)) unfolding.push(made());
+  return h("details", { toggle, open: open.has(key) }, h("summary", {}, summary), body);
 }
 
 /**
@@ -231,6 +295,7 @@ function runOptions(timeline, runs) {
       const parts = [
         hash.slice(0, 8),
         rerun ? `run ${minute(run.time)}` : day(date),
+        run.purpose === "history" ? "" : run.purpose,
         ...tags,
         subject.slice(0, 60),
       ];
