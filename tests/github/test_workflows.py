@@ -49,6 +49,7 @@ def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actio
     jobs = actions.trigger("track", "push")["ubuntu-latest"]
     assert results(jobs) == fine, [job.log for job in jobs.values()]
     assert (actions.uploaded[0] / "index.html").exists() and not github.issues
+    assert f"{SITE}index.html" in (actions.uploaded[0] / "regressions.xml").read_text()
 
     actions.variables["FLOPWATCH_RUNNERS"] = '["unplugged", "ubuntu-latest"]'
     repo.commit(), repo.commit()

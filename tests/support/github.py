@@ -21,7 +21,7 @@ class GitHub:
         self.issues, self.comments, self.pulls = [], [], {}
         self.has_issues = True
         self.visibility = "public"
-        self.pages = {"public": True, "build_type": "workflow"}
+        self.pages = {"public": True, "build_type": "workflow", "html_url": SITE}
         self.broken = set()
         self.url = None
         self.sites, self.pages_status = {}, "succeed"
