@@ -1,5 +1,7 @@
 """What becomes of an event as results come in: its size, its state and its id."""
 
+import json
+
 import numpy as np
 import pytest
 from support.history import DAY, START, noisy
@@ -37,7 +39,7 @@ def test_a_unit_with_no_direction_changes_either_way(stored, ratio):
     costs = {True: ["track_frame", "track_held", "track_n"]} if ratio > 1 else {}
     assert found == {False: ["track_factor"], **costs}
     changed = next(event for event in stored.events() if not event.directed)
-    assert words.advice_on(changed)[0].endswith(r'"better": {"track_factor\\b": "higher"}')
+    assert words.direction_advice(changed)[0].endswith(r'"better": {"track_factor\\b": "higher"}')
     events = stored.events(flopwatch={"better": {r"track_factor\b": "higher"}})
     assert any("track_factor" in event.cases for event in events) == (ratio < 1)
 
@@ -152,3 +154,35 @@ def test_an_event_has_one_id_and_an_update_for_each_change(stored):
     ]
     assert len({(event.id, event.time) for event in events}) == 1
     assert [event.updated for event in events] == sorted({event.updated for event in events})
+
+
+def test_a_later_regression_does_not_count_twice(stored):
+    stored.files({"time_a": noisy([1] * 6 + [16] * 6 + [2] * 6 + [8] * 6)})
+    sizes = [event.shifts[0].lasting / event.shifts[0].old for event in stored.events()]
+    assert sizes == pytest.approx([4, 2], rel=0.02)
+
+
+def test_a_change_that_overshoots_on_its_way_back_is_open(stored):
+    stored.listing({"track_a": {"unit": "m/s"}})
+    stored.files({"track_a": noisy([1] * 8 + [1.3] * 8 + [0.8] * 8)})
+    assert [(e.section, stored.span(e)) for e in stored.events()] == [
+        ("changed", (15, 16)),
+        ("closed", (7, 8)),
+    ]
+
+
+def test_the_log_knows_the_unit_of_a_removed_benchmark(stored):
+    stored.listing({"time_b": {}})
+    for number, value in enumerate(noisy([10] * 5 + [5] * 5)):
+        stored.run(number, {"track_a": value}, units={"track_a": "seconds"})
+    assert stored.events() == ()
+
+
+def test_settings_hold_across_a_module_that_became_a_package(stored):
+    for number, value in enumerate(noisy([1] * 5 + [2] * 10)):
+        stored.file(number, {f"ops{'.core' * (number > 9)}.A.time_a": value})
+    (before,) = stored.events()
+    accepted = [json.loads(words.acceptance_of(before))]
+    (event,) = stored.events(flopwatch={"renamed": {"ops": "ops.core"}, "accepted": accepted})
+    assert (event.id, event.cases, event.state) == (before.id, ["ops.core.A.time_a"], "accepted")
+    assert len(event.shifts[0].series.points) == 15

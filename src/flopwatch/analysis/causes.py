@@ -1,6 +1,6 @@
 """Say what is to blame for a group of shifts, from what was recorded or measured again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from flopwatch.analysis.differences import Difference, differences
@@ -89,14 +89,24 @@ def confirmations_of(history: History, shifts: Sequence[Shift]) -> list[Confirma
     return [confirmation or shared(shift) for confirmation, shift in zip(own, shifts, strict=True)]
 
 
-def _own_confirmation(history: History, shift: Shift) -> Confirmation | None:
+def _answers(history: History, shift: Shift) -> Iterator[tuple[Confirmation, int]]:
+    """Yield those about a shift, newest first, and the time of the run that overruled each."""
     for found in reversed(history.confirmations):
         mine = Runner(found.machine, found.environment) == shift.series.runner
         if mine and shift.series.case.name in found.cases and _about(history, found, shift):
-            since = int((shift.series.points["time"] > found.time).sum())
-            if found.cause != "noise" or shift.recovered or since < _OUTLASTS_NOISE:
-                return found
-    return None
+            later = sorted(
+                time for time in shift.series.points["time"].tolist() if time > found.time
+            )
+            stands = found.cause != "noise" or shift.recovered or len(later) < _OUTLASTS_NOISE
+            yield found, 0 if stands else later[_OUTLASTS_NOISE - 1]
+
+
+def _own_confirmation(history: History, shift: Shift) -> Confirmation | None:
+    return next((found for found, overruled in _answers(history, shift) if not overruled), None)
+
+
+def reopened_at(history: History, shifts: Sequence[Shift]) -> int:
+    return max((time for shift in shifts for _, time in _answers(history, shift)), default=0)
 
 
 def _about(history: History, found: Confirmation, shift: Shift) -> bool:

@@ -14,13 +14,14 @@ from flopwatch.analysis.causes import (
     confirmations_of,
     hotspots_of,
     likely_cause,
+    reopened_at,
 )
 from flopwatch.analysis.differences import Difference
 from flopwatch.analysis.endings import Ending, Endings
 from flopwatch.analysis.grouping import Group, group_drifts, group_steps
-from flopwatch.analysis.identity import id_of, names_of, sights_of
+from flopwatch.analysis.identity import first_seen, id_of, names_of
 from flopwatch.analysis.rules import Rules
-from flopwatch.analysis.runners import NEW_FOR
+from flopwatch.analysis.runners import NEW_FOR, SILENT_AFTER
 from flopwatch.analysis.shifts import Shift, Span
 from flopwatch.analysis.suite_diff import SuiteDiff
 from flopwatch.core.case import ERROR_UNIT
@@ -32,6 +33,7 @@ from flopwatch.store.history import History, Series
 from flopwatch.store.timeline import Commit
 
 State = Literal["new", "ongoing", "accepted", "recovered", "retired"]
+Section = Literal["worse", "changed", "closed"]
 
 _CLEARED = "The commits do not differ so: the cases are untouched, or were measured in turns."
 
@@ -94,6 +96,10 @@ class Event:
         return self.shifts[0].directed
 
     @property
+    def section(self) -> Section:
+        return "closed" if not self.is_open else "worse" if self.directed else "changed"
+
+    @property
     def cases(self) -> list[str]:
         return list(dict.fromkeys(shift.series.case.name for shift in self.shifts))
 
@@ -133,9 +139,8 @@ def find_events(
     events.sort(
         key=lambda e: (
             e.span[1] if e.kind == "drift" else -e.span[1],
-            e.reason is not None,
-            e.cause == "noise",
             min(e.cases),
+            min(e.changes),
         )
     )
     named: dict[str, Event] = {}
@@ -205,8 +210,7 @@ def _standing(shift: Shift, endings: Mapping[Series, Ending]) -> _Standing:
 def _severity(shift: Shift, endings: Mapping[Series, Ending]) -> tuple[int, bool, float]:
     # A rounding error that doubles is less news than a time that does.
     is_error = shift.series.case.benchmark.unit == ERROR_UNIT
-    size = shift.size if shift.recovered else shift.left
-    return _standing(shift, endings), is_error, -round(size, 9)
+    return _standing(shift, endings), is_error, -round(shift.lasting_size, 9)
 
 
 def _urgency(event: Event, newest: int) -> tuple[object, ...]:
@@ -269,12 +273,12 @@ def _event(history: History, rules: Rules, draft: _Draft, known: Endings, today:
         draft.shifts, key=lambda s: (_severity(s, endings), s.series.case.name, s.series.runner)
     )
     before, after = _range(history, draft)
-    sights = sights_of(history, shifts, draft.span)
-    time = sights[0].time
-    name, *others = names_of(history, shifts, draft.span, sights)
+    firsts = first_seen(history, shifts, draft.span)
+    time = firsts[0].time
+    name, *others = names_of(history, shifts, draft.span, firsts)
     paired = [max(runs[end].time for end in shift.span) for shift in shifts if shift.pair]
     updates = [time, *(runs[end].time for end in draft.span), min(paired, default=0)]
-    updates += [found.time] if found else []
+    updates.append(found.time if found else reopened_at(history, shifts))
 
     state: State = "new" if today - time < NEW_FOR else "ongoing"
     if shifts[0].recovered or (found and found.cause == "noise"):
@@ -285,6 +289,7 @@ def _event(history: History, rules: Rules, draft: _Draft, known: Endings, today:
         updates.append(max(rules.accepted_at(draft.reason), max(updates) + 1000))
     elif _standing(shifts[0], endings) is _Standing.RETIRED:
         state = "retired"
+        updates.append(endings[shifts[0].series].last.time + SILENT_AFTER)
 
     commits = history.timeline.count_between(before.hash, after.hash) or None
     changes = changes_around(history, shifts)

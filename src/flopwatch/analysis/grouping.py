@@ -103,13 +103,11 @@ def _joined(history: History, groups: Sequence[Group], is_one_case: bool) -> lis
         for tighter, looser in ((1, 2), (0, 1)):
             holds = (ranges[tighter][0] < gap) & (gap <= ranges[tighter][1])
             ranges[tighter] = np.where(holds, ranges[tighter], ranges[looser])
-        span, nearly, widest = (
-            (int(each[0][members].max()), int(each[1][members].min())) for each in ranges
-        )
+        spans = [(int(each[0][members].max()), int(each[1][members].min())) for each in ranges]
         if is_one_case and core.sum() > 1:  # runners do not share an outlier
-            widest = nearly
+            spans[2] = spans[1]
         shifts = tuple(shift for group in compress(groups, members) for shift in group.shifts)
-        joined.append(Group(span, nearly, widest, shifts))
+        joined.append(Group(spans[0], spans[1], spans[2], shifts))
     return joined
 
 

@@ -17,23 +17,29 @@ def followed(shifts: Sequence[Shift], *, directed: bool) -> Iterator[Shift]:
     level = 0.0
     for index, shift in enumerate(ordered):
         later = [other for other in ordered[index + 1 :] if _bears_on(other, shift)]
-        is_away = abs(level + shift.size) > abs(level)
-        level += shift.size
+        earlier, level = level, level + shift.size
+        is_away = abs(level) > (shift.threshold if level * earlier < 0 else abs(earlier))
         sign = 1 if directed else math.copysign(1, shift.size) * (1 if is_away else -1)
-        size, *left = accumulate(sign * each.size for each in (shift, *later))
-        back = (o for o, rest in zip(later, left, strict=True) if rest < max(shift.threshold, 1e-9))
-        now = shift.new
-        for other in later:
-            now = now * other.ratio if other.ratio else other.new
+        sizes = list(accumulate(sign * each.size for each in (shift, *later)))
+        levels = list(accumulate(later, _level_after, initial=shift.new))
+        left, lasting = min(zip(sizes, levels, strict=True))
+        rests = zip(later, sizes[1:], strict=True)
+        back = (other.span[1] for other, rest in rests if rest < max(shift.threshold, 1e-9))
+        recovered_in = next(back, None) if sizes[0] > 0 else None
         yield replace(
             shift,
-            size=size,
+            size=sizes[0],
             directed=directed,
-            left=min([size, *left[-1:]]),
-            now=now,
+            lasting_size=left if recovered_in is None else sizes[0],
+            lasting=lasting if recovered_in is None else shift.new,
+            now=levels[-1],
             until=later[0].span[1] if later else None,
-            recovered_in=next((other.span[1] for other in back), None) if size > 0 else None,
+            recovered_in=recovered_in,
         )
+
+
+def _level_after(level: float, shift: Shift) -> float:
+    return level * shift.ratio if shift.ratio else shift.new
 
 
 def _bears_on(later: Shift, shift: Shift) -> bool:

@@ -45,35 +45,33 @@ class Rules:
         return -1 if position is None else position
 
     def better(self, case: StoredCase) -> Direction | None:
-        """Only benchmarks.json has a tracked value's unit, and it forgets a removed benchmark."""
-        unit = case.benchmark.unit
-        is_known = case.benchmark.listed or unit != "unit"
-        return better_way(case.name, unit if is_known else None, self._better)
+        """benchmarks.json forgets a removed benchmark, and without a log its unit is lost."""
+        unit = case.benchmark.unit if case.benchmark.has_unit else None
+        return better_way(case.name, unit, self._better)
 
     def threshold(self, case: StoredCase, branch: str, usual: float = DEFAULT_THRESHOLD) -> float:
         """As in asv, a pattern matches from the start of `name@branch`, and the largest wins."""
-        name = f"{case.name}@{branch}"
-        matching = (value for pattern, value in self._thresholds if pattern.match(name))
+        matching = (value for pattern, value in self._thresholds if _matches(pattern, case, branch))
         return max(matching, default=usual)
 
     def start(self, case: StoredCase, branch: str) -> int:
         """Return the position of the first commit from which a step counts."""
-        name = f"{case.name}@{branch}"
-        return max((start for pattern, start in self._starts if pattern.match(name)), default=0)
+        starts = (start for pattern, start in self._starts if _matches(pattern, case, branch))
+        return max(starts, default=0)
 
     def acceptance(self, shift: Shift, before: int, after: int) -> str | None:
         """Return the reason for accepting a shift between two positions, if there is one.
 
         A drift is accepted up to the commit, and opens again when it has gone on too far.
         """
-        name = shift.series.case.name
+        names = shift.series.case.names
         for pattern, position, entry in self._accepted:
             inside = before < position <= after or before == position == after
-            if shift.drift:
+            if shift.drift and before < after:
                 later = shift.size * (after - position) / max(1, after - before)
                 inside = before < position and later < shift.threshold
                 inside &= position <= after + (after - before) / 4  # noise blurs its end
-            if inside and (pattern.search(name) or entry.benchmarks == name):
+            if inside and (any(map(pattern.search, names)) or entry.benchmarks in names):
                 return entry.reason
         return None
 
@@ -86,3 +84,7 @@ class Rules:
                 config.parent, "log", "-1", "--format=%ct", f"-S{text}", "--", config.name
             )
         return 1000 * int(seconds or (config.stat().st_mtime if config.is_file() else 0))
+
+
+def _matches(pattern: re.Pattern[str], case: StoredCase, branch: str) -> bool:
+    return any(pattern.match(f"{name}@{branch}") for name in case.names)

@@ -15,7 +15,7 @@ NEW_FOR = 7 * DAY
 """How long an event or a failure is called new."""
 MISSED = 5
 """Runs without a case, or commits without a runner, before it counts as gone."""
-_SILENT_AFTER = 14 * DAY
+SILENT_AFTER = 14 * DAY
 
 Health = Literal["failing", "silent", "working", "retired"]
 
@@ -53,7 +53,7 @@ class RunnerState:
 
     @property
     def silent_from(self) -> int:
-        return self.time + _SILENT_AFTER
+        return self.time + SILENT_AFTER
 
     @property
     def failing_until(self) -> int:
@@ -96,7 +96,7 @@ def runner_states(history: History) -> list[RunnerState]:
             time=time,
             last=last,
             runs=len(runs),
-            retired=bool(newest - time > _SILENT_AFTER and missed >= MISSED),
+            retired=bool(newest - time > SILENT_AFTER and missed >= MISSED),
             broken=_is_broken(runs, failures),
             failures=failures,
             devices=devices,

@@ -40,9 +40,11 @@ class Shift:
     among_outliers: bool = False
     """Its runner gives outliers of this size, so one may have put it a run off."""
     directed: bool = True
-    left: float = 0.0
-    """How much of `size` the later shifts leave. They have led to the level `now`."""
+    lasting: float = math.nan
+    lasting_size: float = 0.0
+    """The best level since, and its size, unless it has recovered. Worse ones are later shifts'."""
     now: float = math.nan
+    """The level that the later shifts have led to."""
     until: int | None = None
     """The first run after the next shift."""
     recovered_in: int | None = None
@@ -50,11 +52,6 @@ class Shift:
     @property
     def recovered(self) -> bool:
         return self.recovered_in is not None
-
-    @property
-    def lasting(self) -> float:
-        """The level that this shift still answers for."""
-        return self.now if self.left < self.size and not self.recovered else self.new
 
     @property
     def ratio(self) -> float | None:
@@ -155,7 +152,7 @@ def trace(
     fit = find_steps(y, smallest, spread)
     found = [
         shift(step, span_of(step.index, step.index), span_of(*step.likely), span_of(*step.possible))
-        if step.begins is None
+        if not step.drift
         else replace(shift(step, *[span_of(*step.likely)] * 3), drift=True)
         for step in fit.steps
     ]

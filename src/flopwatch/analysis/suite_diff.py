@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from flopwatch.core.git import GitError, git, git_bytes
-from flopwatch.project.outline import Outline, outline_of_source
+from flopwatch.project.outline import Outline, names_in, outline_of_source
 
 _BENCHMARK = re.compile(r"(time|timeraw|track|mem|peakmem)_")
 
@@ -79,7 +79,7 @@ def _code_behind(modules: dict[str, Outline], benchmark: str) -> set[str]:
         ]
         code.update(functions, (each.code for each in statements))
         mentions = {word for each in statements for word in each.mentions}
-        mentions.update(re.findall(r"(?:id|attr)='(\w+)'", "".join(functions)))
+        mentions |= names_in("".join(functions))
         for word in mentions:
             is_local = any(word in s.binds and not s.imports for s in modules[module].statements)
             pending |= {(other, word) for other in ([module] if is_local else modules)} - seen

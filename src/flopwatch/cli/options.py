@@ -31,6 +31,10 @@ ConfigOption = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", help="asv's configuration, if not ./asv.conf.json."),
 ]
+ResultsOption = Annotated[
+    Path | None,
+    typer.Option("--results", metavar="DIR", help="Any asv results folder, if not this project's."),
+]
 MachineOption = Annotated[
     str | None,
     typer.Option(

@@ -134,6 +134,7 @@ class Runner:
             system=describe_machine(),
             libraries=head.libraries,
             versions={name: found["version"] for name, found in benchmarks.items()},
+            units={name: str(b["unit"]) for name, b in benchmarks.items() if b["type"] == "track"},
             partner=partner.commit if partner else None,
         )
         extras = self._recorder.extras(run, env, benchmarks)

@@ -17,6 +17,7 @@ _RATE = re.compile(
     r"|\b([kmgtp]?(flops|hz|i?bps|iops)|[fqrt]ps|throughput|speed-?up)$",
     re.IGNORECASE,
 )
+_MOTION = re.compile(r"([mck]?m|rad|deg)\s*/")  # a simulation's result, and no rate of work
 # "unit" is asv's default.
 _COST = re.compile(rf"({_TIME}|{_BYTES})(\s*/.*| per .*)?|unit|{ERROR_UNIT}|", re.IGNORECASE)
 
@@ -31,6 +32,8 @@ def better_way(name: str, unit: str | None, better: Mapping[str, Direction]) -> 
 
 @functools.cache
 def _of_unit(unit: str) -> Direction | None:
+    if _MOTION.match(unit):
+        return None
     return "higher" if _RATE.search(unit) else "lower" if _COST.fullmatch(unit) else None
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from flopwatch.core.git import git_bytes
 from flopwatch.project.installation import Installation
-from flopwatch.project.outline import Outline, outline_of
+from flopwatch.project.outline import Outline, names_in, outline_of
 from flopwatch.worker.tracer import Trace
 
 K = TypeVar("K")
@@ -103,7 +103,7 @@ class Changes:
         """Say whether a function mentions what a changed top-level statement binds."""
         outline = self._outline_or_empty(self._new / file) if self._constants else Outline()
         code = outline.functions.get(function.partition(".<locals>")[0], "")
-        return not self._constants.isdisjoint(re.findall(r"(?:id|attr)='(\w+)'", code))
+        return not self._constants.isdisjoint(names_in(code))
 
     def __bool__(self) -> bool:
         """A build seldom repeats a binary to the byte, so one counts only with its sources."""

@@ -48,6 +48,11 @@ class Outline:
     wrapped: dict[str, frozenset[str]] = field(default_factory=dict)
 
 
+def names_in(dump: str) -> set[str]:
+    """Return what one of an outline's `functions` mentions."""
+    return set(re.findall(r"(?:id|attr)='(\w+)'", dump))
+
+
 def outline_of(path: Path, python: Path) -> Outline:
     """A missing file is empty. Raise ValueError for one that is no Python.
 

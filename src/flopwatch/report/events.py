@@ -6,12 +6,14 @@ import re
 from collections.abc import Mapping
 from textwrap import shorten
 
-from flopwatch.analysis.events import Event
+from flopwatch.analysis.events import Event, Section
 from flopwatch.analysis.shifts import Shift, ratio_of
 from flopwatch.core.direction import better_advice
 from flopwatch.core.units import change, counted, quantity, timestamp
 from flopwatch.store.history import Reading, Runner
 
+FIRST_EVENTS: dict[Section, int] = {"worse": 6, "changed": 2, "closed": 2}
+"""As many as fit on one screen."""
 _REASON = 120
 
 
@@ -56,6 +58,10 @@ def fate_of(event: Event, shift: Shift) -> str:
     }[ending.kind] + f": {reason}" * bool(reason)
 
 
+def note_on(event: Event) -> str:
+    return fate_of(event, event.shifts[0]) * event.is_open or first_change_of(event.shifts[0])
+
+
 def runners_of(event: Event, labels: Mapping[Runner, str]) -> str:
     """Name the one with the worst change."""
     others = len({shift.series.runner for shift in event.shifts}) - 1
@@ -75,15 +81,17 @@ def acceptance_of(event: Event) -> str:
     return json.dumps(entry, ensure_ascii=False)
 
 
-def advice_on(event: Event) -> list[str]:
-    """Say which settings would settle what is not known of an open event."""
-    standing = [shift.series for shift in event.shifts if event.is_standing(shift)]
-    lines = [] if event.directed else [better_advice(s.case.benchmark.name for s in standing)]
-    gone = [s for s in standing if s in event.endings and event.endings[s].kind == "gone"]
-    if gone:
-        line = json.dumps({gone[0].case.benchmark.name: "…"}, ensure_ascii=False)
-        lines.append(f'If it has a new name, join the two under "flopwatch": "renamed": {line}')
-    return lines if event.is_open else []
+def direction_advice(event: Event) -> list[str]:
+    standing = (shift.series.case for shift in event.shifts if event.is_standing(shift))
+    return [better_advice(case.benchmark.name for case in standing)] * (event.section == "changed")
+
+
+def rename_advice(event: Event) -> list[str]:
+    ended = (each for each in event.shifts if event.is_open and event.is_standing(each))
+    gone = (s.series for s in ended if (end := event.endings.get(s.series)) and end.kind == "gone")
+    lines = (json.dumps({each.case.benchmark.name: "…"}, ensure_ascii=False) for each in gone)
+    advice = 'If it has a new name, join the two under "flopwatch": "renamed": '
+    return [advice + line for line in lines][:1]
 
 
 def range_of(event: Event) -> str:

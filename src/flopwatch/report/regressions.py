@@ -16,7 +16,7 @@ from flopwatch.report.document import Block, Heading, Table, capped
 from flopwatch.store.history import Runner
 
 # JSON and the site have everything. Unless it is asked for more, the text keeps to one screen.
-_EVENTS, _CHANGES, _ASKED_FOR = 6, 2, 25
+_ASKED_FOR = 25
 _DETAILED = 3
 _ROWS = 8
 
@@ -30,22 +30,23 @@ def exit_status(findings: Findings) -> int:
 
 def blocks(findings: Findings, *, filtered: bool = False) -> Iterator[Block]:
     events, labels = findings.events, findings.labels
-    worse = [event for event in events if event.is_open and event.directed]
-    changed = [event for event in events if event.is_open and not event.directed]
-    closed = [event for event in events if not event.is_open]
+    worse, changed, closed = (
+        [event for event in events if event.section == section] for section in words.FIRST_EVENTS
+    )
+    most = dict.fromkeys(words.FIRST_EVENTS, _ASKED_FOR) if filtered else words.FIRST_EVENTS
     states = Counter(event.state for event in (*worse, *closed))
     counts = ", ".join(f"{states[state]} {state}" for state in get_args(State) if states[state])
     title = counted(len(worse), "open regression") if worse else "No open regressions"
     yield Heading(f"{title} ({counts})" if counts else title)
-    yield from _listed(worse, labels, _ASKED_FOR if filtered else _EVENTS)
+    yield from _listed(worse, labels, most["worse"])
     if changed:
         yield Heading(f"{counted(len(changed), 'change')} with no known direction")
-        shown = changed[: _ASKED_FOR if filtered else _CHANGES]
+        shown = changed[: most["changed"]]
         yield from _listed(changed, labels, len(shown))
         yield better_advice(event.shifts[0].series.case.benchmark.name for event in shown)
     if closed and (filtered or not (worse or changed)):
         yield Heading("Closed")
-        yield from _listed(closed, labels, _ASKED_FOR if filtered else _CHANGES)
+        yield from _listed(closed, labels, most["closed"])
     if len(worse + changed) <= _DETAILED or filtered:
         for event in (worse + changed)[:_DETAILED]:
             yield from event_blocks(event, labels)
@@ -71,8 +72,7 @@ def _listed(events: Sequence[Event], labels: Labels, limit: int) -> Iterator[Blo
             words.runners_of(event, labels),
             words.range_of(event),
             "cause unknown" if event.cause == "unknown" else words.cause_of(event),
-            words.fate_of(event, event.shifts[0]) * event.is_open
-            or words.first_change_of(event.shifts[0]),
+            words.note_on(event),
         )
         for event in events
     ]
@@ -99,7 +99,7 @@ def event_blocks(event: Event, labels: Labels) -> Iterator[Block]:
     if event.why:
         yield f"Why {event.why_case} is slower:"
         yield hotspots.table_of(event.why)
-    yield from words.advice_on(event)[not event.directed :]
+    yield from words.rename_advice(event)
 
 
 def _runners(findings: Findings) -> Iterator[Block]:

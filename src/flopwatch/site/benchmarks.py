@@ -26,7 +26,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
     regressed: dict[Series, list[int]] = {}
     for number, event in enumerate(findings.events):
         for shift in filter(event.is_standing, event.shifts if event.is_open else ()):
-            regressed.setdefault(shift.series, []).extend([number] * event.directed)
+            regressed.setdefault(shift.series, []).append(number)
     failures = _failures(history)
 
     def interest(series: Series) -> tuple[bool, bool, int, float]:
@@ -66,7 +66,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
                 "regressed": [
                     (s.case.name, s.case.device, findings.numbers[s.runner], regressed[s])
                     for s in every
-                    if regressed.get(s)
+                    if s in regressed
                 ],
                 "spark": sparkline(shown.points),
                 "details": store.put(details),
@@ -99,8 +99,11 @@ def _line(findings: Findings, series: Series) -> dict[str, object]:
     }
 
 
-def _code_only(findings: Findings, series: Series) -> Iterator[tuple[str, bytes]]:
-    """Start each stretch that pairs link at the level of its first values. The rest is NaN."""
+def _code_only(findings: Findings, series: Series) -> Iterator[tuple[str, object]]:
+    """Start each stretch that pairs link at the level of its first values. The rest is NaN.
+
+    An `unlinked` run has no pair that leads to the run before it.
+    """
     line, values = findings.code_only[series.runner], series.points["value"]
     if line.is_empty:
         return
@@ -113,3 +116,4 @@ def _code_only(findings: Findings, series: Series) -> Iterator[tuple[str, bytes]
         code[linked] = factors[linked] * starts[(len(starts) - 1) // 2]
     if (counts > 1).any():
         yield "code", code.astype("<f8").tobytes()
+        yield "unlinked", series.points["run"][1:][np.diff(states["chain"]) != 0].tolist()

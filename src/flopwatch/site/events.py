@@ -14,15 +14,14 @@ from flopwatch.site.store import Store
 from flopwatch.store.timeline import Commit
 
 TEXT = 400
-_FIRST_ROWS = {"worse": 6, "changed": 2, "closed": 0}
+_FIRST_ROWS = {**words.FIRST_EVENTS, "closed": 0}
 
 
 def event_rows(findings: Findings, store: Store) -> dict[str, object]:
     """Only a search needs every event's cases, so the first page has neither those nor all rows."""
     rows: dict[str, list[dict[str, object]]] = {name: [] for name in _FIRST_ROWS}
     for event in findings.events:
-        name = "closed" if not event.is_open else "worse" if event.directed else "changed"
-        rows[name].append(_row(findings, event, store))
+        rows[event.section].append(_row(findings, event, store))
     members = {
         event.id: [
             (shift.series.case.name, findings.numbers[shift.series.runner])
@@ -37,7 +36,7 @@ def event_rows(findings: Findings, store: Store) -> dict[str, object]:
             {s.series.case.benchmark.name for e in findings.events for s in e.shifts}
         ),
         "members": store.put(members),
-        "newUntil": [e.time + NEW_FOR for e in findings.events if e.is_open and e.directed],
+        "newUntil": [e.time + NEW_FOR for e in findings.events if e.section == "worse"],
     }
 
 
@@ -58,7 +57,7 @@ def _row(findings: Findings, event: Event, store: Store) -> dict[str, object]:
         "confirmed": event.confirmed,
         "change": words.change_of(worst),
         "values": words.values_of(worst),
-        "note": words.fate_of(event, worst) * event.is_open or words.first_change_of(worst),
+        "note": words.note_on(event),
         "worst": worst.series.case.name,
         "device": worst.series.case.device,
         "cases": len(event.cases),
@@ -78,7 +77,7 @@ def _details(findings: Findings, event: Event) -> dict[str, object]:
     return {
         "explanation": [shorten(redact(line), TEXT) for line in explanation],
         "whyCase": event.why_case,
-        "advice": words.advice_on(event),
+        "advice": [*words.direction_advice(event), *words.rename_advice(event)],
         "acceptance": words.acceptance_of(event) if event.is_open else None,
         "series": [
             {

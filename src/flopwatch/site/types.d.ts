@@ -63,7 +63,7 @@ type StoredCase = { lines: StoredLine[]; failed: [reason: string, runs: number[]
 interface StoredLine extends Packed {
   runner: number; version: string; live: boolean; rate: [amount: number, unit: string] | null;
   steps: [before: number, after: number, old: number, now: number, drift: boolean][];
-  code?: string;
+  code?: string; unlinked?: number[];
   speedups?: Packed;
 }
 
@@ -125,7 +125,7 @@ interface Line {
   parts: { stored: StoredLine; points: Point[] }[]; better: Direction; failed: Failure[];
 }
 type ChartSettings = { name: string; unit: string; lines: string[]; rate: boolean; log: boolean; byDate: boolean; branch: string };
-type Dot = { run: number; x: number; y: number; low: number; high: number; code: number; aside: boolean };
+type Dot = { run: number; x: number; y: number; low: number; high: number; code: number; unlinked: boolean; aside: boolean };
 interface Trace {
   line: Line; dots: Dot[]; at: Map<number, Dot>; old: boolean; edited: boolean;
   steps: { x: number; old: number; now: number; tone: string }[]; failures: Map<number, Failure>;

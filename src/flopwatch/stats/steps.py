@@ -34,7 +34,7 @@ class Step:
 
     `likely` and `possible` are the least and the greatest index that the noise allows. A step
     at an end of the series may rest on too few points to be told from outliers: `doubtful` is
-    their number, and 0 for any other step. A drift leaves its old level after the point `begins`.
+    their number, and 0 for any other step. A `drift` takes all of `likely` to reach its new level.
     """
 
     index: int
@@ -43,7 +43,7 @@ class Step:
     likely: tuple[int, int]
     possible: tuple[int, int]
     doubtful: int = 0
-    begins: int | None = None
+    drift: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +127,7 @@ def _with_drifts(
             kept = {place: step for place, step in kept.items() if place not in places}
             first, last = bounds[0] + ramp.first, bounds[0] + ramp.last
             span = first + 1, last
-            kept[places[0]] = Step(last, ramp.before, ramp.after, span, span, begins=first)
+            kept[places[0]] = Step(last, ramp.before, ramp.after, span, span, drift=True)
             if earlier := kept.get(places[0] - 1):
                 kept[places[0] - 1] = replace(earlier, after=ramp.before)
             if later := kept.get(places[-1] + 1):

@@ -23,6 +23,7 @@ class Catalog:
     def __init__(self) -> None:
         self.names: list[str] = []
         self.work: dict[int, Work] = {}
+        self.units: dict[str, str] = {}
         self._numbers: dict[tuple[str, str], int] = {}
         self._parts: dict[str, tuple[str, tuple[str, ...]]] = {}
         self._grids: dict[tuple[str, str, Axes], list[int]] = {}
@@ -67,11 +68,14 @@ class Catalog:
         found = []
         for (name, version), number in self._numbers.items():
             family, params = self._split(name)
-            benchmark = self._listed.get(family) or Benchmark(
-                family, _unit_by_name(family), listed=not self._listed
-            )
+            benchmark = self._listed.get(family) or self._unlisted(family)
             found.append(StoredCase(name, benchmark, params, version, self.work.get(number)))
         return tuple(found)
+
+    def _unlisted(self, name: str) -> Benchmark:
+        unit, is_removed = self.units.get(name) or _unit_by_name(name), bool(self._listed)
+        has_unit = not is_removed or name in self.units or unit != "unit"
+        return Benchmark(name, unit, listed=not is_removed, has_unit=has_unit)
 
     def _split(self, name: str) -> tuple[str, tuple[str, ...]]:
         """Find the parameters in a name, for a case that only the run log has."""

@@ -47,6 +47,8 @@ class RunHead(Entry, frozen=True, kw_only=True, tag="run"):
     libraries: dict[str, str] = {}
     devices: tuple[DeviceInfo, ...] = ()
     versions: dict[str, str] = {}
+    units: dict[str, str] = {}
+    """Of the tracked values, since benchmarks.json forgets a benchmark that is removed."""
 
 
 class Run(RunHead, frozen=True, kw_only=True):

@@ -55,6 +55,8 @@ class Benchmark:
     param_names: tuple[str, ...] = ()
     source: str = ""
     listed: bool = True
+    has_unit: bool = True
+    """If not, `unit` is asv's default for want of the real one."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,11 @@ class StoredCase:
     params: tuple[str, ...]
     version: str
     work: Work | None = None
+    former_names: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.former_names
 
     @cached_property
     def labels(self) -> dict[str, str]:

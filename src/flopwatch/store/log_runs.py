@@ -72,6 +72,7 @@ class LogRuns:
 
     def run_of(self, entry: LoggedRun, leave_out: Callable[[str], None]) -> StoredRun:
         numbers = self._numbers.setdefault(tuple(entry.versions.items()), {})
+        self._catalog.units |= entry.units
         good = []
         skipped: dict[str, str] = {}
         failed: dict[str, str] = {}

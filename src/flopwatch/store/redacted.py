@@ -53,7 +53,7 @@ def _redacted_json(value: Any, redact: Redactor, key: str = "") -> Any:
     if isinstance(value, dict):
         if key in _TABLES:
             return value | redact.table({k: v for k, v in value.items() if isinstance(v, str)})
-        if key == "versions":
+        if key in ("versions", "units"):
             return value
         return {k: _redacted_json(v, redact, k) for k, v in value.items()}
     if isinstance(value, list | tuple):

@@ -12,15 +12,24 @@ from flopwatch.store.history import StoredCase, StoredRun
 def new_name(name: str, renamed: Mapping[str, str]) -> str:
     """A key is a benchmark, or the class or module that starts its name. Renames may chain."""
     for _ in renamed:
-        matching = (
-            old for old in renamed if name == old or name.startswith((f"{old}.", f"{old}("))
+        olds = (
+            old
+            for old, new in renamed.items()
+            if _is_in(name, old) and not _is_below(name, new, old)
         )
-        if (old := max(matching, key=len, default=None)) is None:
+        if (old := max(olds, key=len, default=None)) is None:
             break
         name = renamed[old] + name[len(old) :]
-        if renamed[old].startswith(f"{old}."):
-            break
     return name
+
+
+def _is_in(name: str, owner: str) -> bool:
+    return name == owner or name.startswith((f"{owner}.", f"{owner}("))
+
+
+def _is_below(name: str, new: str, old: str) -> bool:
+    """A module that has become a package has its new names within the old one."""
+    return _is_in(new, old) and _is_in(name, new)
 
 
 def with_renames(
@@ -47,13 +56,16 @@ def with_renames(
                 numbers[numbers == previous] = number
             latest[named[number].name] = number
 
+    former: dict[str, list[str]] = {}
+    for old, new in zip(cases, named, strict=True):
+        former.setdefault(new.name, []).extend([old.name] * (old.name != new.name))
+
     def renumbered(run: StoredRun) -> StoredRun:
         points, changes = run.points.copy(), run.changes.copy()
         points["case"], changes["case"] = numbers[points["case"]], numbers[changes["case"]]
-        once = np.sort(np.unique(points["case"], return_index=True)[1])
         return replace(
             run,
-            points=points[once],
+            points=points,
             changes=changes,
             skipped={names[name]: reason for name, reason in run.skipped.items()},
             failed={names[name]: reason for name, reason in run.failed.items()},
@@ -63,4 +75,6 @@ def with_renames(
 
     unvalued = {name for run in runs for name in (*run.skipped, *run.failed)}
     names = {name: new_name(name, renamed) for name in unvalued}
-    return list(map(renumbered, runs)), tuple(named)
+    return list(map(renumbered, runs)), tuple(
+        replace(case, former_names=tuple(former[case.name])) for case in named
+    )

@@ -4,8 +4,7 @@ import io
 import signal
 import sys
 
-from flopwatch.cli.commands.regressions import ResultsOption
-from flopwatch.cli.options import BenchOption, ConfigOption
+from flopwatch.cli.options import BenchOption, ConfigOption, ResultsOption
 from flopwatch.core.console import notice
 
 

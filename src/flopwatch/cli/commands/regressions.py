@@ -1,17 +1,17 @@
 """flopwatch regressions"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from flopwatch.cli.options import BenchOption, ConfigOption, FormatOption, MachineOption
+from flopwatch.cli.options import (
+    BenchOption,
+    ConfigOption,
+    FormatOption,
+    MachineOption,
+    ResultsOption,
+)
 from flopwatch.report.document import Format, show
-
-ResultsOption = Annotated[
-    Path | None,
-    typer.Option("--results", metavar="DIR", help="Any asv results folder, if not this project's."),
-]
 
 
 def command(

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from flopwatch.cli.commands.regressions import ResultsOption
-from flopwatch.cli.options import ConfigOption
+from flopwatch.cli.options import ConfigOption, ResultsOption
 from flopwatch.core.console import printable
 
 

@@ -71,7 +71,7 @@ function benchmarkTile(row, regressed, found) {
     h(
       "p.meta",
       {},
-      events > 0 && badge(counted(events, "regression"), "bad"),
+      events > 0 && badge(counted(events, "open event"), "bad"),
       row.retired && badge("no longer run"),
       h("span", {}, `${counted(row.cases, "case")} · ${row.unit}`),
       h(

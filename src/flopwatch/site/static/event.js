@@ -126,12 +126,7 @@ function movedTable(event, rows) {
       level("After", "new"),
       level("Now", "now"),
       { title: "Unit", csvOnly: true, value: (row) => row.unit },
-      {
-        title: "Change",
-        number: true,
-        value: (row) => row.new / row.old,
-        show: (row) => row.change,
-      },
+      { title: "Change", number: true, value: (row) => row.change },
       { title: "Since then", value: (row) => row.fate },
     ],
     rows,

@@ -175,10 +175,24 @@ function layersOf({ line, old, dots, at, failures }, settings) {
   const values = (aside) => (x) =>
     at.get(x)?.aside === aside ? at.get(x)?.y : failures.has(x) ? null : undefined;
   const isAlone = settings.lines.length === 1;
+  const breaks = dots.flatMap((dot, i) => (i && dot.unlinked ? [[dots[i - 1].x, dot.x]] : []));
+  /** @type {(plot: Plot, ...rest: any[]) => number[][]} */
+  const gaps = (plot, _, __, ___, atNulls) =>
+    [...atNulls, ...breaks.map((ends) => ends.map((x) => plot.valToPos(x, "x", true)))].sort(
+      (a, b) => a[0] - b[0],
+    );
   const code = {
-    style: { stroke, width: isAlone ? 2 : 5, alpha: isAlone ? 1 : 0.3, points: { show: false } },
-    valueAt: (/** @type {number} */ x) =>
-      at.get(x)?.aside === false ? at.get(x)?.code || null : undefined,
+    style: {
+      stroke,
+      gaps,
+      width: isAlone ? 2 : 5,
+      alpha: isAlone ? 1 : 0.3,
+      points: { show: false },
+    },
+    valueAt: (/** @type {number} */ x) => {
+      const value = values(false)(x);
+      return value == null ? value : at.get(x)?.code || null;
+    },
   };
   const dash = line.dash.map((length) => length * devicePixelRatio);
   // uPlot's own rule hides a dot that stands alone.

@@ -114,6 +114,7 @@ function tracesOf(timeline, lines, settings, places) {
       const amount = settings.unit === "calls/s" ? 1 : (stored?.rate?.[0] ?? 1);
       const shown = (/** @type {number} */ value) => (settings.rate ? amount / value : value);
       const mostlySingle = 2 * points.filter((point) => point.single).length > points.length;
+      const unlinked = new Set(stored?.unlinked);
       const dots = points
         .filter((point) => isDrawn(point.key))
         .map((point) => ({
@@ -123,6 +124,7 @@ function tracesOf(timeline, lines, settings, places) {
           low: shown(point.low),
           high: shown(point.high),
           code: shown(point.code),
+          unlinked: unlinked.has(point.key),
           aside: !onAny.has(commit(point.key)) || (point.single && !mostlySingle),
         }))
         .sort((a, b) => a.x - b.x);
