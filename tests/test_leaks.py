@@ -127,7 +127,7 @@ def test_stored_logs_are_filtered_when_published(fleet):
     store_unfiltered(runner)
     runner.file(0, {"time_c": 1.0}, env_vars={"A_TOKEN": "HUSH7"}, requirements={"x": URL})
     command(runner, "site")
-    report = command(runner, "regressions", "--format", "markdown", status=1)
+    report = command(runner, "regressions", "--format", "json")
     assert "example.invalid" in report and "HUSH" not in report + content_of(runner.root / "html")
 
     runner.file(0, {"time_c": 1.0}, durations={"<setup_cache /home/HUSH8/__init__.py:2>": 1})

@@ -47,7 +47,7 @@ def test_a_provisional_ratio_and_a_mishap_are_shown_without_a_verdict_of_change(
         CaseVerdict(Case("flaky"), "same", "failed once", ratio=1.0, **FIGURES),
     ]
     text = report(capsys, Format.TEXT, cases)
-    assert "1500x" in text and "provisional, from 1 pair" in text and "failed once" in text
+    assert "1,500x" in text and "provisional, from 1 pair" in text and "failed once" in text
     assert "1 case had no pair" in text and "not ruled out in 2 cases" in text
     assert text.startswith("No verdict: 2 inconclusive, 1 same")
 
