@@ -1,6 +1,7 @@
 """Matrix products."""
 
 import math
+from decimal import Decimal
 
 import numpy as np
 
@@ -12,12 +13,33 @@ from ._subject import FLOATS, bind
 _SAMPLED = 24  # rows, and as many columns
 
 
+def _dots(left: HostArray, right: HostArray) -> HostArray:
+    return np.asarray(np.einsum("ik,jk->ij", left, right))
+
+
+def _precise_dots(left: HostArray, right: HostArray) -> HostArray:
+    """Go beyond float64, which is all that `np.longdouble` is on Apple silicon.
+
+    The leading parts have so few bits that their sums of products are exact. The rest is small,
+    and so is its rounding error.
+    """
+    bits = (52 - left.shape[1].bit_length()) // 2
+
+    def leading(rows: HostArray) -> HostArray:
+        unit = np.ldexp(1.0, np.frexp(np.abs(rows).max())[1] - bits)
+        return np.asarray(np.rint(rows / unit) * unit)
+
+    x, y = leading(left), leading(right)
+    decimal = np.frompyfunc(Decimal, 1, 1)
+    return np.asarray(decimal(_dots(x, y)) + decimal(_dots(x, right - y) + _dots(left - x, right)))
+
+
 def _product(a: HostArray, b: HostArray, rng: np.random.Generator) -> Reference:
     """Compute seeded entries of `a @ b` in a higher precision. The corners are among them."""
     n = len(a)
     rows, columns = (np.append(rng.integers(n, size=_SAMPLED - 2), [0, n - 1]) for _ in range(2))
-    wide = np.longdouble if a.dtype == np.float64 else np.float64
-    values = np.einsum("ik,jk->ij", a[rows].astype(wide), b.T[columns].astype(wide))
+    left, right = a[rows].astype(np.float64), b.T[columns].astype(np.float64)
+    values = (_precise_dots if a.dtype == np.float64 else _dots)(left, right)
     # One rounding of the result, and a random walk of roundings in the accumulator. This is
     # tight enough to refuse TF32 in place of float32.
     accumulator = np.promote_types(a.dtype, np.float32)

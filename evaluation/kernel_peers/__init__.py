@@ -51,4 +51,4 @@ def naive_matmul(a: Any, b: Any, out: Any) -> Call:
 
     shader = shaders.build(out.context.device, Path(__file__).with_name("naive.wgsl").read_text())
     n = out.shape[0]
-    return shaders.dispatch(shader, kernels.cover(n, 16) ** 2, (a, b, out), [struct.pack("I", n)])
+    return shaders.dispatch(shader, (a, b, out), [(kernels.cover(n, 16) ** 2, struct.pack("I", n))])

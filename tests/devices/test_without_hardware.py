@@ -8,7 +8,7 @@ import pytest
 
 from flopwatch.core.errors import Skip
 from flopwatch.core.machine import cuda_major
-from flopwatch.devices import nvidia, open_device
+from flopwatch.devices import nvidia, open_device, opening
 from flopwatch.devices import torch as torch_devices
 
 pytestmark = pytest.mark.skipif(cuda_major() is not None, reason="this machine has the driver")
@@ -28,14 +28,16 @@ def test_cupy_with_no_gpu_says_so(monkeypatch):
 
 def test_torch_with_no_gpu_says_so():
     torch = pytest.importorskip("torch")
-    expected = "finds no GPU" if torch.backends.cuda.is_built() else "install a CUDA build"
+    expected = "finds no GPU" if torch.backends.cuda.is_built() else "install a GPU build"
     with pytest.raises(Skip, match=expected):
         open_device("torch-cuda")
 
 
 def test_torch_cuda_turns_reduced_precision_off(monkeypatch):
     torch = pytest.importorskip("torch")
-    gpu = SimpleNamespace(name="H100", uuid="0", total_memory=80 << 30, L2_cache_size=50 << 20)
+    gpu = SimpleNamespace(
+        name="H100", uuid="0", total_memory=80 << 30, L2_cache_size=50 << 20, is_integrated=0
+    )
     monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
@@ -73,3 +75,26 @@ def test_a_mac_that_lists_a_gpu_but_cannot_use_it_is_missing(monkeypatch):
     monkeypatch.setattr(torch.mps, "recommended_max_memory", lambda: 1 << 30)
     with pytest.raises(Skip, match=r"a small operation failed.*(mps|MPS)"):
         open_device("torch-mps")
+
+
+@pytest.mark.parametrize(
+    ("library", "driver", "built_for", "words"),
+    [
+        ("torch", 12, 13, "driver 580 or later, or .*UV_TORCH_BACKEND=cu126"),
+        ("cupy", 12, 13, "driver 580 or later, or pin cupy-cuda12x"),
+        ("torch", 11, 13, "driver 580 or later$"),
+        ("torch", None, 13, "AMD GPU.*UV_TORCH_BACKEND=rocm"),
+        ("torch", 13, 12, "check nvidia-smi"),
+    ],
+)
+def test_the_hint_fits_the_driver(monkeypatch, library, driver, built_for, words):
+    monkeypatch.setattr(nvidia, "cuda_major", lambda: driver)
+    with pytest.raises(Skip, match=words):
+        raise nvidia.no_cuda_gpu("no GPU", library, built_for)
+
+
+def test_the_hint_fits_the_system(monkeypatch):
+    packages = {"absent install": "one", "sh install": "two"}
+    assert str(opening.no_driver("Vulkan", packages)).endswith(": sh install two")
+    monkeypatch.setattr(opening, "sys", SimpleNamespace(platform="darwin"))
+    assert "install" not in str(opening.no_driver("Vulkan", packages))

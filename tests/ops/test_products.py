@@ -1,9 +1,14 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.devices import require_device
 from support.ops import EXAMPLES, Subject, assert_close, normal
+
+from benchmarks.matmul import _precise_dots
+from flopwatch_ops import kernels
 
 # Sizes on and beside the edges of vectors, blocks and tiles, and any others.
 SIDES = st.sampled_from([1, 15, 16, 17, 63, 64, 65, 126, 127, 128, 129]) | st.integers(1, 150)
@@ -64,3 +69,25 @@ def test_vulkan_folds_rows_of_tiles(monkeypatch):
     monkeypatch.setattr(subject.ops.shaders, "_MOST_GROUPS", 4)
     a, b = normal(0, "float32", (300, 5), (5, 260))
     assert_product(subject.run(subject.ops.matmul, (a, b), (300, 260)), a, b)
+
+
+@pytest.mark.parametrize("name", ["opencl", "vulkan"])
+def test_a_long_product_is_submitted_in_parts_and_timed_whole(monkeypatch, name):
+    subject = Subject(device := require_device(name))
+    parts, split = [], kernels.submissions
+    monkeypatch.setattr(subject.ops.tuning, "most_flops", lambda *_: 2e6)
+    monkeypatch.setattr(kernels, "submissions", lambda *a: parts.append(split(*a)) or parts[-1])
+    a, b = normal(0, "float32", (520, 20), (20, 390))
+    assert_product(subject.run(subject.ops.matmul, (a, b), (520, 390)), a, b)
+    assert_product(subject.run(subject.ops.gram, (a,), (520, 520)), a, a.T)
+    assert min(map(len, parts)) > 2
+    call = subject.ops.gram(device.upload(a), subject.poisoned((520, 520), np.float32))
+    assert device.clock(call, 2)() > 0
+
+
+def test_the_float64_reference_is_more_precise_than_float64():
+    a, b = normal(0, "float64", (3, 10_000), (2, 10_000))
+    found = _precise_dots(a, b)
+    for i, j in np.ndindex(found.shape):
+        exact = sum(Fraction(x) * Fraction(y) for x, y in zip(a[i], b[j], strict=True))
+        assert abs(Fraction(found[i, j]) - exact) < 1e-17

@@ -13,6 +13,11 @@ from pathlib import Path
 
 from flopwatch.core.records import MachineInfo
 
+TORCH_BACKEND = "UV_TORCH_BACKEND"
+"""uv's variable for the build of torch, such as `cpu` or `cu126`."""
+NO_WHEEL = "flopwatch-no-wheel.json"
+"""The file in an environment that says why a pinned library is not there, by its name."""
+
 
 def _read(path: Path) -> str:
     try:
@@ -160,4 +165,5 @@ def describe_machine() -> MachineInfo:
         memory=total_memory(),
         physical_cores=psutil.cpu_count(logical=False),
         megahertz=_megahertz(),
+        hosted=os.environ.get("RUNNER_ENVIRONMENT") == "github-hosted",
     )

@@ -77,8 +77,9 @@ class DeviceInfo(_Record):
     """A device as it was found, or the reason why it was not.
 
     `gpu` is real graphics hardware, and `software` is an OpenCL or Vulkan driver that runs on the
-    CPU; a CPU library is neither. Sizes are in bytes. `usable_cores` is given with the ceilings of
-    a device on the CPU, if affinity or a quota left it fewer than the machine has.
+    CPU; a CPU library is neither. An `integrated` GPU uses the host's memory. Sizes are in bytes.
+    `usable_cores` is given with the ceilings of a device on the CPU, if affinity or a quota left it
+    fewer than the machine has.
     """
 
     name: str
@@ -96,11 +97,12 @@ class DeviceInfo(_Record):
     settings: dict[str, str] = field(default_factory=dict)
     ceilings: Ceilings | None = None
     usable_cores: float | None = None
+    integrated: bool = False
 
 
 @dataclass(frozen=True)
 class MachineInfo(_Record):
-    """The computer around the devices."""
+    """The computer around the devices. A `hosted` runner is another one in each job."""
 
     os: str
     arch: str
@@ -110,6 +112,7 @@ class MachineInfo(_Record):
     memory: int
     physical_cores: int | None = None
     megahertz: float | None = None
+    hosted: bool = False
 
 
 @dataclass(frozen=True)

@@ -26,13 +26,15 @@ class Cupy(ArrayLibrary[Any]):
         try:
             gpu = runtime.getDeviceProperties(runtime.getDevice())
         except runtime.CUDARuntimeError as error:
-            raise no_cuda_gpu(f"CuPy finds no GPU ({summary(error)})") from error
+            built_for = None if runtime.is_hip else cupy.cuda.driver.get_build_version() // 1000
+            raise no_cuda_gpu(f"CuPy finds no GPU ({summary(error)})", "cupy", built_for) from error
         major, minor = divmod(runtime.runtimeGetVersion() // 10, 100)
         self._monitor = Monitor.by_bus(cupy.cuda.Device().pci_bus_id)
         self._synchronize = runtime.deviceSynchronize
         self.info = DeviceInfo(
             "cupy",
             gpu=True,
+            integrated=gpu["integrated"],
             model=gpu["name"].decode(),
             driver=self._monitor.driver,
             memory=gpu["totalGlobalMem"],

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from flopwatch.core.errors import Skip
-from flopwatch.core.machine import cuda_major
+from flopwatch.core.machine import TORCH_BACKEND, cuda_major
 from flopwatch.core.records import GpuClocks
 from flopwatch.devices.opening import ignore_variables, variables
 
@@ -20,6 +20,17 @@ _THROTTLES = {
     "HwThermalSlowdown": "critical temperature",
     "HwSlowdown": "hardware slowdown",
     "SyncBoost": "sync boost",
+}
+_FIRST_DRIVERS = {12: 525, 13: 580}
+_BY_UV = (
+    "put uv on the path and set {}={} on this machine, which chooses the build of a pinned torch"
+)
+_OTHER_BUILDS = {
+    "torch": {
+        12: _BY_UV.format(TORCH_BACKEND, "cu126"),
+        None: _BY_UV.format(TORCH_BACKEND, "rocm7.2"),
+    },
+    "cupy": {12: "pin cupy-cuda12x in place of cupy-cuda13x", None: "install CuPy's ROCm build"},
 }
 
 
@@ -41,7 +52,22 @@ def prepare_cuda() -> dict[str, str]:
     return variables("CUDA_LAUNCH_BLOCKING", "CUBLAS_WORKSPACE_CONFIG")
 
 
-def no_cuda_gpu(detail: str) -> Skip:
+def no_cuda_gpu(detail: str, library: str, built_for: int | None) -> Skip:
+    """Say what keeps `library` from a GPU. It is `built_for` that major version of CUDA, if any."""
+    driver = cuda_major()
+    if driver is None:  # only AMD's driver is there
+        rocm = _OTHER_BUILDS[library][None]
+        return Skip(
+            f"{detail}; for an AMD GPU, {rocm}" if built_for else f"{detail}; check amd-smi"
+        )
+    if built_for and driver < built_for:
+        needed = _FIRST_DRIVERS.get(built_for)
+        other = _OTHER_BUILDS[library].get(driver)
+        return Skip(
+            f"this build of {library} is for CUDA {built_for}, and the NVIDIA driver has {driver};"
+            + (f" install driver {needed} or later" if needed else " install a newer driver")
+            + (f", or {other}" if other else "")
+        )
     hidden = "".join(f"; {k} is {v!r}" for k, v in variables("CUDA_VISIBLE_DEVICES").items())
     return Skip(f"{detail}; check nvidia-smi{hidden}")
 

@@ -21,11 +21,12 @@ from flopwatch.devices.dtypes import DTYPES
 from flopwatch.devices.memory import peak_of
 from flopwatch.devices.nvidia import Monitor
 from flopwatch.devices.opencl_queues import held, reachable_queues
-from flopwatch.devices.opening import load, summary, variables
+from flopwatch.devices.opening import load, no_driver, summary, variables
 
 _EXTENSIONS = {"float16": "cl_khr_fp16", "float64": "cl_khr_fp64", "complex128": "cl_khr_fp64"}
 _TYPES = {"float16": "half", "float32": "float", "float64": "double"}
 _CHAINS = 12
+_POCL = {"apt install": "pocl-opencl-icd", "dnf install": "pocl", "pacman -S": "pocl"}
 
 
 def _choose(cl: Any) -> Any:
@@ -41,10 +42,7 @@ def _choose(cl: Any) -> Any:
         platforms = []
     found = [device for platform in platforms for device in platform.get_devices()]
     if not found:
-        raise Skip(
-            "no OpenCL driver was found; install the GPU's, or for the CPU:"
-            " apt install pocl-opencl-icd"
-        )
+        raise no_driver("OpenCL", _POCL)
     return min(found, key=lambda d: (bool(d.type & cl.device_type.CPU), d.host_unified_memory))
 
 
@@ -54,6 +52,10 @@ def _monitor(device: Any) -> Monitor:
     # The slot is the PCI device number as it stands, with no function packed into it.
     domain, bus, slot = device.pci_domain_id_nv, device.pci_bus_id_nv, device.pci_slot_id_nv
     return Monitor.by_bus(f"{domain:08x}:{bus:02x}:{slot:02x}.0")
+
+
+def _as_list(returned: object) -> list[object]:
+    return returned if isinstance(returned, list) and returned else [returned]
 
 
 class OpenCL(Gauged[Any]):
@@ -76,6 +78,7 @@ class OpenCL(Gauged[Any]):
             "opencl",
             gpu=not software,
             software=software,
+            integrated=not software and device.host_unified_memory,
             model=device.name.strip(),
             driver=f"{device.platform.name.strip()} {device.driver_version.strip()}",
             memory=min(device.global_mem_size, total_memory())
@@ -141,9 +144,10 @@ class OpenCL(Gauged[Any]):
     def clock(self, call: Call, number: int) -> Reading | None:
         if self._device.platform.name == "Apple":  # Its events do not count in nanoseconds.
             return None
-        events: list[Any] = [call() for _ in range(number)]
+        returned = [call() for _ in range(number)]
 
         def seconds() -> float | None:
+            events: list[Any] = [part for each in returned for part in _as_list(each)]
             if not all(isinstance(event, self._cl.Event) for event in events):
                 return None
             self.wait()

@@ -1,13 +1,18 @@
 """What the devices share as they open: a library, its variables, and the first operation."""
 
 import importlib
+import json
 import os
-from collections.abc import Callable
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from flopwatch.core.errors import Skip
+from flopwatch.core.machine import NO_WHEEL
 from flopwatch.devices.base import BLOCK, Gauged
 
 
@@ -23,11 +28,25 @@ def load(module: str, package: str | None = None) -> Any:
         return importlib.import_module(module)
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == module:
-            raise Skip(
-                f"{module} is not installed; pip install {package or module},"
-                " or pin it in the project's requirements"
-            ) from error
+            raise Skip(_why_absent(module, package or module)) from error
         raise Skip(f"{module} is installed but does not load ({summary(error)})") from error
+
+
+def _why_absent(module: str, package: str) -> str:
+    noted = Path(sys.prefix, NO_WHEEL)
+    reasons: dict[str, str] = json.loads(noted.read_bytes()) if noted.exists() else {}
+    return reasons.get(package) or (
+        f"{module} is not installed; pip install {package}, or pin it in the project's requirements"
+    )
+
+
+def no_driver(kind: str, packages: Mapping[str, str]) -> Skip:
+    """`packages` has the driver for the CPU, by the command that installs it."""
+    if sys.platform == "darwin":
+        return Skip(f"this Mac has no {kind} driver")
+    commands = (f"{how} {name}" for how, name in packages.items() if shutil.which(how.split()[0]))
+    advice = next((f", or for the CPU: {command}" for command in commands), "")
+    return Skip(f"no {kind} driver was found; install the GPU's{advice}")
 
 
 def variables(*names: str) -> dict[str, str]:

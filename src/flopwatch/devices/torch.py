@@ -9,7 +9,6 @@ from flopwatch.arrays import HostArray, aligned, aligned_empty
 from flopwatch.core.errors import Skip
 from flopwatch.core.machine import (
     cpu_model,
-    cuda_major,
     describe_system,
     last_level_caches,
     total_memory,
@@ -100,12 +99,10 @@ class TorchCuda(_Torch):
         super().__init__()
         torch = self.module
         if not torch.backends.cuda.is_built():
-            raise Skip(f"torch {torch.__version__} is built without CUDA; install a CUDA build")
+            raise Skip(f"torch {torch.__version__} is built for the CPU alone; install a GPU build")
         if not torch.cuda.is_available():
-            raise no_cuda_gpu(
-                f"torch, built for CUDA {torch.version.cuda}, finds no GPU"
-                f" with a driver for CUDA {cuda_major()}"
-            )
+            built_for = torch.version.cuda and int(torch.version.cuda.partition(".")[0])
+            raise no_cuda_gpu(f"torch {torch.__version__} finds no GPU", "torch", built_for)
         matmul = torch.backends.cuda.matmul
         torch.backends.cudnn.allow_tf32 = False
         matmul.allow_fp16_reduced_precision_reduction = False
@@ -123,6 +120,7 @@ class TorchCuda(_Torch):
         self.info = DeviceInfo(
             "torch-cuda",
             gpu=True,
+            integrated=gpu.is_integrated,
             model=gpu.name,
             driver=self._monitor.driver,
             memory=gpu.total_memory,
@@ -188,6 +186,7 @@ class TorchMps(_Torch):
         self.info = DeviceInfo(
             "torch-mps",
             gpu=True,
+            integrated=True,
             model=torch.backends.mps.get_name(),
             driver=describe_system(),
             memory=torch.mps.recommended_max_memory(),

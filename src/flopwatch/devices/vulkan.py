@@ -19,7 +19,7 @@ from flopwatch.devices.base import BLOCK, Call, Gauged, Reading
 from flopwatch.devices.dtypes import DTYPES
 from flopwatch.devices.memory import peak_of
 from flopwatch.devices.nvidia import VENDOR, Monitor
-from flopwatch.devices.opening import load, variables
+from flopwatch.devices.opening import load, no_driver, variables
 from flopwatch.devices.vulkan_memory import heap_size
 from flopwatch.devices.vulkan_native import Context
 
@@ -35,6 +35,11 @@ _SCALARS = {
     "float16": "enable f16; alias Scalar = f16;",
     "float32": "alias Scalar = f32;",
     "float64": "alias Scalar = f64;",
+}
+_LAVAPIPE = {
+    "apt install": "mesa-vulkan-drivers",
+    "dnf install": "mesa-vulkan-drivers",
+    "pacman -S": "vulkan-swrast",
 }
 _RANKS = {"DiscreteGPU": 0, "IntegratedGPU": 1, "CPU": 3}
 
@@ -55,10 +60,7 @@ def _choose(wgpu: Any) -> Any:
         load("wgpu.backends.wgpu_native.extras").set_instance_extras(backends=["Vulkan"])
     found = [a for a in wgpu.gpu.enumerate_adapters_sync() if a.info["backend_type"] == "Vulkan"]
     if not found:
-        raise Skip(
-            "no Vulkan driver was found; install the GPU's, or for the CPU:"
-            " apt install mesa-vulkan-drivers"
-        )
+        raise no_driver("Vulkan", _LAVAPIPE)
     name = os.environ.get("WGPUPY_WGPU_ADAPTER_NAME", "")
     named = [adapter for adapter in found if name in adapter.summary]
     if not named:
@@ -77,11 +79,12 @@ class Vulkan(Gauged[VulkanArray]):
         features = {"timestamp-query", *_FEATURES.values()} & adapter.features
         self._device = adapter.request_device_sync(required_features=sorted(features))
         software = about["adapter_type"] == "CPU"
-        self.context = Context(self._device, software)
+        integrated = about["adapter_type"] == "IntegratedGPU"
+        self.context = Context(self._device, software, integrated)
         self._pipeline = functools.cache(self._compile)
         nvidia = about["vendor_id"] == VENDOR
         self._monitor = Monitor.by_model(about["device_id"]) if nvidia else Monitor()
-        if about["adapter_type"] in ("CPU", "IntegratedGPU"):
+        if software or integrated:
             memory: int | None = total_memory()
         else:
             memory = heap_size(about["vendor_id"], about["device_id"])
@@ -89,6 +92,7 @@ class Vulkan(Gauged[VulkanArray]):
             "vulkan",
             gpu=not software,
             software=software,
+            integrated=integrated,
             model=about["device"],
             driver=f"{about['vendor']} {about['description']}".strip(),
             memory=memory,

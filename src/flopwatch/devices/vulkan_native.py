@@ -19,9 +19,9 @@ _QUERIES = 4096  # The most that one query set may hold.
 class Context:
     """An open wgpu device, as operations see it."""
 
-    def __init__(self, device: Any, software: bool) -> None:
+    def __init__(self, device: Any, software: bool, integrated: bool) -> None:
         self.device = device
-        self.software = software
+        self.software, self.integrated = software, integrated
         native = load("wgpu.backends.wgpu_native")
         self._ffi, self._lib = native.ffi, native.lib
         self._query_sets: list[Any] = []
@@ -30,7 +30,7 @@ class Context:
 
     @property
     def timestamp_writes(self) -> dict[str, Any] | None:
-        """What an operation passes to its one compute pass."""
+        """Where a call's first compute pass writes its start, and its last pass its end."""
         self._taken = True
         return self._writes
 

@@ -14,6 +14,8 @@ from flopwatch.devices.dtypes import require_dtype
 _CPU_LIBRARY = 4000
 _SOFTWARE_DRIVER = 1000
 _EMULATED_FLOAT16 = 256
+# A library's product is one submission, and a driver resets a GPU that stays busy for 2 s.
+_INTEGRATED_GPU, _INTEGRATED_FLOAT64 = 4000, 1000
 
 # Beside the device's arrays, the host holds the inputs, the output and its reference.
 _HOST_COPIES = 3
@@ -35,14 +37,17 @@ def admit(device: DeviceInfo, dtype: str, work: Work, *, unlimited: bool, sides:
                 f"too little memory: needs {metric(needed, 'B')} and some to spare, "
                 f"and {owner} has {metric(total, 'B')}"
             )
-    if not (device.gpu or unlimited):
+    if (device.integrated or not device.gpu) and not unlimited:
         _limit_work(device, dtype, work)
     if any(sides * needed > _USABLE * total for needed, total, _ in needs):
         raise Crowded("too little memory for both sides at once")
 
 
 def _limit_work(device: DeviceInfo, dtype: str, work: Work) -> None:
-    if dtype == "float16":
+    if device.integrated:
+        side = _INTEGRATED_FLOAT64 if dtype == "float64" else _INTEGRATED_GPU
+        where = "an integrated GPU"
+    elif dtype == "float16":
         side, where = _EMULATED_FLOAT16, "float16 without a GPU"
     elif device.software:
         side, where = _SOFTWARE_DRIVER, "a software device"

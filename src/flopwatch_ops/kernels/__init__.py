@@ -18,3 +18,9 @@ def wide(dtype: np.dtype[Any]) -> np.dtype[Any]:
 def cover(count: int, size: int) -> int:
     """Return how many pieces of `size` it takes to cover `count`."""
     return -(-count // size)
+
+
+def submissions(groups: int, flops_each: int, most_flops: float) -> list[range]:
+    """Share workgroups out evenly. A driver resets a GPU that one submission keeps busy for 2 s."""
+    size = cover(groups, cover(groups, max(1, int(most_flops // flops_each))))
+    return [range(first, min(first + size, groups)) for first in range(0, groups, size)]

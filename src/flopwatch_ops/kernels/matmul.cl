@@ -70,9 +70,9 @@ void matmul(global const item *restrict a, global const item *restrict b,
     const int across = (n + TILE_N - 1) / TILE_N, down = (m + TILE_M - 1) / TILE_M;
     // A Gram matrix is symmetric: the tiles above the diagonal write those below it too. Its long
     // and short rows of tiles take turns, since a CPU driver gives each thread a run of groups.
-    const int turn = get_group_id(0) / across;
+    const int tile = get_group_id(0) + get_global_offset(0) / GROUP, turn = tile / across;
     const int top = (!GRAM ? turn : turn % 2 ? down - 1 - turn / 2 : turn / 2) * TILE_M;
-    const int left = get_group_id(0) % across * TILE_N;
+    const int left = tile % across * TILE_N;
     if (GRAM && left + TILE_N <= top) return;
 
 // Neighbouring work-items take neighbouring rows and vectors of the tile.

@@ -11,7 +11,7 @@
 
 alias Vector = vec4<$WIDE>;
 alias Block = mat4x4<$WIDE>;
-struct Arguments { m: u32, n: u32, k: u32, begin: u32, end: u32 }
+struct Arguments { m: u32, n: u32, k: u32, begin: u32, end: u32, first_tile: u32, end_tile: u32 }
 
 @group(0) @binding(0) var<uniform> arguments: Arguments;
 @group(0) @binding(1) var<storage, read> a: array<$ITEM>;
@@ -103,12 +103,12 @@ fn store(row: u32, column: u32, value: $WIDE) {
 @compute @workgroup_size(GROUP)
 fn main(@builtin(local_invocation_index) id: u32, @builtin(workgroup_id) group: vec3u,
         @builtin(num_workgroups) grid: vec3u) {
-    let tile = group.y * grid.x + group.x;
+    let tile = arguments.first_tile + group.y * grid.x + group.x;
     let across = (arguments.n + WIDTH * 4 - 1) / (WIDTH * 4);
     let top = tile / across * HEIGHT * 4;
     let left = tile % across * WIDTH * 4;
     // A Gram matrix is symmetric: the tiles above the diagonal write those below it too.
-    if top >= arguments.m || ($GRAM && left + WIDTH * 4 <= top) { return; }
+    if tile >= arguments.end_tile || ($GRAM && left + WIDTH * 4 <= top) { return; }
 
     if $STAGED { fetch(id, top, left, arguments.begin); }
     for (var start = arguments.begin; start < arguments.end; start += $DEPTH) {

@@ -1,4 +1,4 @@
-"""The operations in OpenCL, on the queue of the output. Every call returns its event."""
+"""The operations in OpenCL, on the queue of the output. Every call returns its events."""
 
 import warnings
 from dataclasses import asdict
@@ -80,7 +80,8 @@ def _stream(file: str, name: str, a: Array, b: Array, out: Array, *scalars: np.g
     plan = tuning.stream(tuning.simd_bytes(out.queue.device), out.dtype.itemsize)
     program = _program(out.context, file, itemsize=out.dtype.itemsize, **asdict(plan))
     groups = kernels.cover(out.size, plan.span)
-    return _launch(program, name, groups, plan.group, (a, b, out), (np.uint64(out.size), *scalars))
+    scalars = np.uint64(out.size), *scalars
+    return _launch(program, name, [range(groups)], plan.group, (a, b, out), scalars)
 
 
 def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bool) -> Call:
@@ -92,7 +93,8 @@ def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bo
     height, width = plan.shape
     groups = kernels.cover(m, height) * kernels.cover(n, width)
     sizes = (np.int32(m), np.int32(n), np.int32(k))
-    return _launch(program, "matmul", groups, plan.group, (a, b, out), sizes)
+    parts = kernels.submissions(groups, 2 * height * width * k, tuning.most_flops(device, itemsize))
+    return _launch(program, "matmul", parts, plan.group, (a, b, out), sizes)
 
 
 @cache
@@ -106,7 +108,7 @@ def _program(context: cl.Context, file: str, **macros: int) -> cl.Program:
 def _launch(
     program: cl.Program,
     name: str,
-    groups: int,
+    parts: list[range],
     group: int,
     arrays: tuple[Array, ...],
     scalars: tuple[np.generic, ...],
@@ -115,9 +117,24 @@ def _launch(
     checks.contiguous(*arrays)
     kernel = cl.Kernel(program, name)
     kernel.set_args(*(array.data for array in arrays), *scalars)
-    call = partial(
-        cl.enqueue_nd_range_kernel, arrays[-1].queue, kernel, (groups * group,), (group,)
-    )
+    queue = arrays[-1].queue
+    if len(parts) == 1:
+        call = partial(
+            cl.enqueue_nd_range_kernel, queue, kernel, (len(parts[0]) * group,), (group,)
+        )
+    else:
+        call = partial(_in_parts, queue, kernel, parts, group)
     # A kernel does not keep its arguments alive.
     vars(call)["arrays"] = arrays
     return call
+
+
+def _in_parts(
+    queue: cl.CommandQueue, kernel: cl.Kernel, parts: list[range], group: int
+) -> list[cl.Event]:
+    events = []
+    for part in parts:
+        sizes = (len(part) * group,), (group,), (part.start * group,)
+        events.append(cl.enqueue_nd_range_kernel(queue, kernel, *sizes))
+        queue.flush()  # or the driver may submit them all as one
+    return events

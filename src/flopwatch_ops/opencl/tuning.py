@@ -74,3 +74,11 @@ def tiles(simd: int | None, itemsize: int, local_memory: int, entries: int) -> T
         blocks_x=256 // simd,
         blocks_y=128 // rows,
     )
+
+
+def most_flops(device: cl.Device, itemsize: int) -> float:
+    """Return the work that takes a slow GPU of this kind and size under half a second."""
+    if device.type & cl.device_type.CPU:
+        return 2.0**62
+    single, double = (1e9, 2.5e8) if device.host_unified_memory else (16e9, 1e9)
+    return int(device.max_compute_units) * (double if itemsize == 8 else single)

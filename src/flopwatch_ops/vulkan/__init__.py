@@ -64,7 +64,7 @@ def _stream(
     device = arrays[-1].context.device
     shader = shaders.pipeline(device, file, "stream.wgsl", group=_GROUP, **values)
     arguments = factors + struct.pack("I", vectors)
-    return shaders.dispatch(shader, kernels.cover(vectors, _GROUP), arrays, [arguments])
+    return shaders.dispatch(shader, arrays, [(kernels.cover(vectors, _GROUP), arguments)])
 
 
 def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bool) -> Call:
@@ -73,8 +73,11 @@ def _product(a: Array, b: Array, out: Array, m: int, n: int, k: int, *, gram: bo
     shader = shaders.pipeline(out.context.device, "matmul.wgsl", gram=gram, **values)
     height, width = plan.shape
     groups = kernels.cover(m, height) * kernels.cover(n, width)
-    arguments = [
-        struct.pack("5I", m, n, k, begin, min(begin + _LONGEST_SUM, k))
+    most = tuning.most_flops(out.context.software, out.context.integrated, out.dtype.itemsize)
+    parts = kernels.submissions(groups, 2 * height * width * min(k, _LONGEST_SUM), most)
+    launches = [
+        (len(p), struct.pack("7I", m, n, k, begin, min(begin + _LONGEST_SUM, k), p.start, p.stop))
         for begin in range(0, k, _LONGEST_SUM)
+        for p in parts
     ]
-    return shaders.dispatch(shader, groups, (a, b, out), arguments)
+    return shaders.dispatch(shader, (a, b, out), launches)

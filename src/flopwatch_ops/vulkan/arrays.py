@@ -18,8 +18,12 @@ class Context(Protocol):
         """Whether the driver runs on the CPU."""
 
     @property
+    def integrated(self) -> bool:
+        """Whether it is a GPU that uses the host's memory."""
+
+    @property
     def timestamp_writes(self) -> dict[str, Any] | None:
-        """What the next compute pass should write its timestamps to."""
+        """Where a call's first compute pass should write its start, and its last pass its end."""
 
     def wait(self) -> None:
         """Return when all submitted work has finished."""

@@ -59,32 +59,40 @@ def pipeline(device: wgpu.GPUDevice, *files: str, **values: str | int) -> wgpu.G
 
 def dispatch(
     shader: wgpu.GPUComputePipeline,
-    groups: int,
     arrays: tuple[Array, Array, Array],
-    arguments: Sequence[bytes],
+    launches: Sequence[tuple[int, bytes]],
 ) -> Call:
-    """Run `groups` workgroups once for each of `arguments`, in one compute pass.
-
-    A long row of groups is folded into a rectangle, so a shader may get a few too many.
-    """
+    """Each launch is a number of workgroups and their arguments, and is submitted on its own."""
     context = arrays[-1].context
     device, queue = context.device, context.device.queue
-    height = kernels.cover(groups, _MOST_GROUPS)
-    width = kernels.cover(groups, height)
-    bind_groups = [_bind_group(device, data, arrays) for data in arguments]
+    steps = [(_bind_group(device, data, arrays), _folded(groups)) for groups, data in launches]
 
     # wgpu cannot submit a command buffer twice.
     def call() -> None:
-        encoder = device.create_command_encoder()
-        compute = encoder.begin_compute_pass(timestamp_writes=context.timestamp_writes)
-        compute.set_pipeline(shader)
-        for bind_group in bind_groups:
+        writes = context.timestamp_writes
+        for place, (bind_group, shape) in enumerate(steps):
+            encoder = device.create_command_encoder()
+            own = writes if len(steps) == 1 else _share(writes, place, len(steps))
+            compute = encoder.begin_compute_pass(timestamp_writes=own)
+            compute.set_pipeline(shader)
             compute.set_bind_group(0, bind_group)
-            compute.dispatch_workgroups(width, height)
-        compute.end()
-        queue.submit([encoder.finish()])
+            compute.dispatch_workgroups(*shape)
+            compute.end()
+            queue.submit([encoder.finish()])
 
     return call
+
+
+def _folded(groups: int) -> tuple[int, int]:
+    """Fold a long row of groups into a rectangle, so a shader may get a few too many."""
+    height = kernels.cover(groups, _MOST_GROUPS)
+    return kernels.cover(groups, height), height
+
+
+def _share(writes: dict[str, Any] | None, place: int, passes: int) -> dict[str, Any] | None:
+    """The first of several passes writes the start, and the last the end."""
+    key = {0: "beginning_of_pass_write_index", passes - 1: "end_of_pass_write_index"}.get(place)
+    return {"query_set": writes["query_set"], key: writes[key]} if writes and key else None
 
 
 def _bind_group(device: wgpu.GPUDevice, data: bytes, arrays: Sequence[Array]) -> wgpu.GPUBindGroup:

@@ -37,3 +37,11 @@ def tiles(software: bool) -> Tiles:
         # blocks are far larger than the registers, and nothing is staged.
         return Tiles(group_x=4, group_y=4, rows=4, columns=4, depth=1024, staged=False)
     return Tiles(group_x=16, group_y=8, rows=2, columns=1, depth=16, staged=True)
+
+
+def most_flops(software: bool, integrated: bool, itemsize: int) -> float:
+    """Return the work that takes a slow GPU of this kind under a second."""
+    if software:
+        return 2.0**62
+    single, double = (1e10, 2.5e9) if integrated else (2e11, 2.5e10)
+    return double if itemsize == 8 else single
