@@ -30,10 +30,10 @@ pytest: .venv/full test-packages
 test-packages: | $(BIN)/pip
 	@sh scripts/system-packages.sh drivers browser || test -z "$$CI"
 
-test-gpu: .venv/gpu
+test-gpu: .venv/full
 	FLOPWATCH_REQUIRE_GPU=1 $(BIN)/pytest -m gpu
 
-evaluate-gpu: .venv/gpu
+evaluate-gpu: .venv/full
 	$(BIN)/python -m evaluation.gpu
 	$(BIN)/python -m evaluation.kernels
 
@@ -47,9 +47,6 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/full: pyproject.toml $(PINS) | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[torch,opencl,vulkan,dev]'
+	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[dev]'
+	$(BIN)/python scripts/install_libraries.py
 	@touch $@ .venv/base
-
-.venv/gpu: .venv/full
-	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[cupy]'
-	@touch $@

@@ -22,7 +22,8 @@ if ! have actionlint && have go; then # as on GitHub's runners
     true
 fi
 if have actionlint; then
-  actionlint .github/workflows/*.yml
+  # GitHub has had `queue` since May 2026, and this actionlint does not know it.
+  actionlint -ignore 'unexpected key "queue"' .github/workflows/*.yml
 else
   missing "actionlint did not run. Put it, micromamba or go on the path."
 fi

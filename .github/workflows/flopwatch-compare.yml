@@ -1,5 +1,6 @@
 # Compare a pull request with its merge base. This runs its code, so it has no write token.
 # A fork's goes to GitHub's runner. To allow one commit on yours, run this workflow by hand.
+# Edition 2. `flopwatch init` reads this line to tell whether the file is out of date.
 name: flopwatch compare
 # flopwatch-comment.yml takes the allowed commit from the end of this title.
 run-name: ${{ inputs.commit && format('Compare {0}', inputs.commit) || '' }}
@@ -44,13 +45,13 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
-          clean: false # keep the environments
+          clean: false # keep what other workflows have left
           persist-credentials: false
       - uses: ./.github/actions/flopwatch # zizmor: ignore[self-repository]
         with:
           drivers: true
       - name: Compare with the merge base
-        run: flopwatch github compare
+        run: exec flopwatch github compare
         env:
           GITHUB_TOKEN: ${{ github.token }}
       - if: ${{ !cancelled() }}

@@ -1,4 +1,5 @@
 # One runner's share of flopwatch-track.yml.
+# Edition 2. `flopwatch init` reads this line to tell whether the file is out of date.
 name: flopwatch runner
 
 on:
@@ -21,46 +22,74 @@ jobs:
     name: measure
     runs-on: ${{ inputs.runner }}
     timeout-minutes: 350
-    # A waiting job gives way to a newer one, which takes over its commits.
-    concurrency: flopwatch-runner-${{ inputs.runner }}
     permissions:
-      contents: write # push the results branch
+      contents: read # this runs the project's code, so it may write nothing
     env:
       FLOPWATCH_MACHINE: ${{ inputs.runner }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
-          clean: false # keep the environments, and any results that could not be pushed
+          clean: false # keep what other workflows have left
           persist-credentials: false
       - uses: ./.github/actions/flopwatch # zizmor: ignore[self-repository]
         with:
           drivers: true
       - name: Fetch the results
         id: fetch
-        run: flopwatch sync --no-push
+        run: exec flopwatch sync --no-push
         env:
           GITHUB_TOKEN: ${{ github.token }}
       - name: Measure what is new
         timeout-minutes: 200
-        run: flopwatch track --time-limit 2h ${NIGHTLY:+--nightly}
-        env:
-          NIGHTLY: ${{ github.event_name == 'schedule' && 'yes' || '' }}
+        # GitHub signals only a step's own process when it cancels it, hence `exec`.
+        run: exec flopwatch track --time-limit 2h ${NIGHTLY:+--nightly}
+        env: # a night's run shows what became of a machine, and a hosted one is new each time
+          NIGHTLY: ${{ github.event_name == 'schedule' && runner.environment != 'github-hosted' && 'yes' || '' }}
       - name: Confirm this runner's events
         if: ${{ !cancelled() && steps.fetch.outcome == 'success' }}
         timeout-minutes: 120
-        # Status 1 is an open regression. That gets an issue, and must not fail every later run.
-        run: flopwatch regressions --confirm --format markdown >> "$GITHUB_STEP_SUMMARY" || test $? = 1
-      - name: Share the results
+        run: exec flopwatch github confirm --time-limit 1h
+      - name: Collect the new results
         if: always() && steps.fetch.outcome == 'success'
-        run: flopwatch sync
+        run: flopwatch github pack
+      - if: always() && steps.fetch.outcome == 'success'
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: results-${{ inputs.runner }}
+          path: ${{ runner.temp }}/flopwatch-results
+          if-no-files-found: ignore
+          overwrite: true
+          retention-days: 30 # as long as `push` can be run again
+
+  push:
+    name: push
+    needs: measure
+    if: always()
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: write # push the results branch
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/flopwatch # zizmor: ignore[self-repository]
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: results-${{ inputs.runner }}
+          merge-multiple: true
+          path: ${{ runner.temp }}/flopwatch-results
+      - name: Push the results
+        run: exec flopwatch github push
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          FLOPWATCH_MACHINE: ${{ inputs.runner }}
 
   # Apart from `site`, whose environment would record a deployment even where none is made.
   pages:
     name: pages
-    needs: measure
+    needs: push
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
@@ -103,15 +132,15 @@ jobs:
     if: ${{ !cancelled() && needs.pages.outputs.allowed == 'true' }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    concurrency: flopwatch-site
+    concurrency:
+      group: flopwatch-site
+      queue: max # by default, a third job would cancel the one that waits
     permissions:
       contents: read
       pages: write # publish the site
       id-token: write # prove to Pages where the site came from
     environment:
       name: github-pages
-      url: ${{ steps.deploy.outputs.page_url || steps.stock.outputs.page_url }}
-    outputs:
       url: ${{ steps.deploy.outputs.page_url || steps.stock.outputs.page_url }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -138,7 +167,7 @@ jobs:
         id: deploy
         continue-on-error: true
         timeout-minutes: 10
-        run: flopwatch github deploy
+        run: exec flopwatch github deploy
         env:
           GITHUB_TOKEN: ${{ github.token }}
           FLOPWATCH_SITE_ARTIFACT: ${{ steps.upload.outputs.artifact_id }}
@@ -152,12 +181,14 @@ jobs:
 
   issues:
     name: issues
-    needs: site
+    needs: [pages, site]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     # One at a time, or two could each open the same issue.
-    concurrency: flopwatch-issues
+    concurrency:
+      group: flopwatch-issues
+      queue: max
     permissions:
       contents: read
       issues: write # report confirmed events
@@ -174,4 +205,4 @@ jobs:
           flopwatch github issues
         env:
           GITHUB_TOKEN: ${{ github.token }}
-          FLOPWATCH_SITE_URL: ${{ needs.site.outputs.url }}
+          FLOPWATCH_SITE_URL: ${{ needs.pages.outputs.url }}

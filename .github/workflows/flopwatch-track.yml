@@ -1,5 +1,6 @@
 # Measure the default branch on every runner in the repository variable FLOPWATCH_RUNNERS,
 # a JSON list of runner labels such as ["rtx-4090", "mac-mini"].
+# Edition 2. `flopwatch init` reads this line to tell whether the file is out of date.
 name: flopwatch track
 
 on:
@@ -21,6 +22,8 @@ jobs:
       fail-fast: false
       matrix:
         runner: ${{ fromJSON(vars.FLOPWATCH_RUNNERS || '["ubuntu-latest"]') }}
+    # A waiting run gives way to a newer one, which takes over its commits.
+    concurrency: flopwatch-track-${{ matrix.runner }}
     # Each runner publishes for itself. A job after the whole matrix would wait a day for one
     # that is down.
     uses: ./.github/workflows/flopwatch-runner.yml # zizmor: ignore[self-repository]

@@ -13,7 +13,11 @@ concurrency:
 
 jobs:
   test:
-    name: make test
+    name: make test (${{ matrix.python }})
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.11", "3.x"]
     runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:
@@ -24,6 +28,9 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@ece7cb06caefa5fff74198d8649806c4678c61a1 # v6.3.0
         with:
-          python-version-file: .github/actions/flopwatch/python-version
+          python-version: ${{ matrix.python }}
       - run: sudo sh scripts/system-packages.sh drivers browser
+      - run: pipx install uv
       - run: make test
+        env:
+          UV_TORCH_BACKEND: cpu

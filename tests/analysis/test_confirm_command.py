@@ -26,6 +26,8 @@ def test_code_environment_and_noise_are_told_apart(repo, monkeypatch):
     repo.commit()
     culprit = repo.commit(TURNS=3)
     track(repo.commit())
+    late = repo.flopwatch("regressions", "--confirm", "--time-limit=0", status=1)
+    assert "leaves 1 event" in late.stderr and "Building" not in late.stderr
     assert confirmed(1) == {culprit: ("code", "new")}
 
     for path in repo.results.glob("*/*-*.json*"):

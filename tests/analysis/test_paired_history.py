@@ -1,8 +1,10 @@
 """Events and comparisons in a history whose commits were measured in turns."""
 
 import math
+from dataclasses import replace
 
 import pytest
+from support.history import SYSTEM
 
 from flopwatch.analysis.margins import gaps_between
 from flopwatch.core.records import CaseResult, Change, Hotspot
@@ -131,3 +133,12 @@ def test_without_pairs_a_change_must_stand_out_from_its_series(stored, other, st
     stored.files({"time_a": [1.0, other] * 6 + [1.0, 1.3]})
     found = gap(stored, 12, 13)
     assert found.ratio is None and found.stands_out(1.3) == stands_out
+
+
+@pytest.mark.parametrize("hosted", [False, True])
+def test_only_pairs_raise_events_on_a_hosted_runner(stored, hosted):
+    system = replace(SYSTEM, hosted=hosted)
+    for number, value in enumerate([1.0] * 6 + [1.4] * 6 + [1.54] * 2):
+        change = slower(1.1) if number == 12 else UNTOUCHED
+        measure(stored, number, value, number - 1 if number else None, change, system=system)
+    assert sorted(map(stored.span, stored.events())) == [(5, 6), (11, 12)][hosted:]

@@ -87,3 +87,18 @@ def test_pins_beside_a_configuration_in_a_subfolder_come_from_each_commit(repo):
     args = "run", "HEAD~2..", "--quick", "--parallel=2", "--config=sub/asv.conf.json"
     repo.run("python", "-c", f"{script}; a.main()", *args)
     assert [repo.entries(c)[0].libraries.get("six") for c in (without, pinned)] == [None, "1.17.0"]
+
+
+def test_asv_is_left_to_itself_in_a_mercurial_repository(repo):
+    shutil.rmtree(repo.path / ".git")
+    (repo.path / ".hg").mkdir()
+    repo.write("benchmarks/arrays.py", "def track_one():\n    return 1\n")
+    repo.asv("machine", "--yes")
+    assert "1 total benchmarks" in repo.asv("run", "-E", "existing", "--quick")
+    assert "needs git" in repo.flopwatch("track", status=2).stderr
+
+
+def test_an_existing_python_says_that_nothing_is_stored(repo):
+    repo.write("benchmarks/arrays.py", "def track_one():\n    return 1\n")
+    assert "--set-commit-hash" in repo.asv("run", "-E", "existing", "--quick")
+    assert not repo.measured()

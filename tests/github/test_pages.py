@@ -1,9 +1,13 @@
 """Who may read the site: `flopwatch github pages` and `deploy` against the stand-in API."""
 
+import contextlib
 import subprocess
 import sys
 
 import pytest
+
+from flopwatch.commands.github import pages
+from flopwatch.core.errors import UserError
 
 PUBLIC = {"public": True, "build_type": "workflow"}
 PRIVATE = {"public": False, "build_type": "workflow"}
@@ -57,3 +61,27 @@ def test_a_refusal_is_no_failure_which_a_fallback_could_answer(
     status, allowed, summary = step("deploy", consent)
     assert (status, allowed, github.sites) == (0, False, {})
     assert words in summary and "artifact" in summary
+
+
+@pytest.mark.parametrize(
+    ("failing", "status", "error", "cancels"),
+    [
+        (9, "succeed", None, False),
+        (10, "succeed", "502", True),
+        (0, "updating_pages", "not finished", True),
+        (0, "deployment_failed", "did not take", False),
+    ],
+)
+def test_a_deployment_outlasts_failed_polls_and_is_never_left_unfinished(
+    github, step, repo, monkeypatch, failing, status, error, cancels
+):
+    github.failing_polls, github.pages_status = failing, status
+    repo.git("update-ref", pages.FETCHED, "HEAD")
+    monkeypatch.chdir(repo.path)
+    monkeypatch.setattr(pages, "_PAUSE", 0.0)
+    monkeypatch.setattr(pages, "_LONGEST", 0.1 if status == "updating_pages" else 60)
+    monkeypatch.setenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN", '{"id-token": "write"}')
+    monkeypatch.setenv("FLOPWATCH_SITE_ARTIFACT", "1")
+    with pytest.raises(UserError, match=error) if error else contextlib.nullcontext():
+        assert pages.deploy().startswith("Deployed")
+    assert github.cancelled == [repo.first] * cancels

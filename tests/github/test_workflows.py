@@ -1,11 +1,17 @@
 """The workflows' steps in order, against a bare remote whose default branch is `trunk`."""
 
 import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from support.fleet import BRANCH
 from support.github import REPOSITORY, SITE
-from support.workflows import Actions, evaluate, fill, load
+from support.processes import wait_for
+from support.workflows import Actions, evaluate, fill, load, shell
 
 from flopwatch.core.git import git
 from flopwatch.store import log
@@ -44,19 +50,24 @@ def entries(actions, commit):
 
 
 def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actions):
-    fine = dict.fromkeys(["measure", "pages", "site", "issues"], "success")
+    fine = dict.fromkeys(["measure", "push", "pages", "site", "issues"], "success")
     assert not actions.trigger("track", "push", ref="refs/heads/feature")
-    jobs = actions.trigger("track", "push")["ubuntu-latest"]
+    actions.variables["FLOPWATCH_RUNNERS"] = '["gpu"]'
+    jobs = actions.trigger("track", "push")["gpu"]
+    assert {j.runner for j in jobs.values() if "write" in j.permissions.values()} == {
+        "ubuntu-latest"
+    }
+    assert "write" not in jobs["measure"].permissions.values()
     assert results(jobs) == fine, [job.log for job in jobs.values()]
     assert (actions.uploaded[0] / "index.html").exists() and not github.issues
     assert f"{SITE}index.html" in (actions.uploaded[0] / "regressions.xml").read_text()
 
-    actions.variables["FLOPWATCH_RUNNERS"] = '["unplugged", "ubuntu-latest"]'
+    actions.variables["FLOPWATCH_RUNNERS"] = '["unplugged", "gpu"]'
     repo.commit(), repo.commit()
     slow = repo.commit("<b>Speed up</b> | @team $(exit 1)", TURNS=2)
     head = repo.commit()
     repo.git("push", "-q", "origin", "trunk")
-    jobs = actions.trigger("track", "push")["ubuntu-latest"]
+    jobs = actions.trigger("track", "push")["gpu"]
     assert results(jobs) == fine, [job.log for job in jobs.values()]
     (issue,) = github.issues
     assert slow[:8] in issue["title"] and "code, confirmed" in jobs["measure"].summary
@@ -64,7 +75,7 @@ def test_pushes_and_nights_give_results_a_site_and_one_issue(repo, github, actio
     assert f"{SITE}#event?id=" in issue["body"]
 
     issue["state"] = "closed"
-    jobs = actions.trigger("track", "schedule", {"repository": None})["ubuntu-latest"]
+    jobs = actions.trigger("track", "schedule", {"repository": None})["gpu"]
     assert results(jobs) == fine and len(github.issues) == 1
     assert [run.purpose for run in entries(actions, head)] == ["history", "nightly"]
     # The night's site goes live, though its commit was deployed before.
@@ -77,23 +88,24 @@ def test_a_runner_that_fails_still_shares_and_publishes(repo, github, actions):
     broken = repo.commit(OFFSET=1)
     repo.git("push", "-q", "origin", "trunk")
     jobs = actions.trigger("track", "push")["ubuntu-latest"]
-    assert list(results(jobs).values()) == ["failure", "success", "success", "success"]
-    assert entries(actions, broken)[0].cases[0].status == "failed"
-    assert "deployment_failed" in jobs["site"].log and jobs["site"].outputs == {"url": SITE}
+    assert list(results(jobs).values()) == ["failure", *["success"] * 4]
+    (run,) = entries(actions, broken)
+    assert run.cases[0].status == "failed" and run.system.hosted
+    assert "deployment_failed" in jobs["site"].log
     assert actions.stock_deployments == actions.uploaded
 
 
 def test_a_private_repositorys_site_is_an_artifact_until_its_owner_asks(github, actions):
     github.visibility = "private"
     jobs = actions.trigger("track", "push")["ubuntu-latest"]
-    assert list(results(jobs).values()) == ["success", "success", "skipped", "success"]
+    assert list(results(jobs).values()) == [*["success"] * 3, "skipped", "success"]
     assert not github.sites and not actions.stock_deployments
     assert not any(job.environment for job in jobs.values())
     assert (actions.uploaded[0] / "index.html").exists() and "artifact" in jobs["pages"].summary
 
     actions.variables["FLOPWATCH_PUBLIC_SITE"] = "true"
     jobs = actions.trigger("track", "push")["ubuntu-latest"]
-    assert jobs["site"].outputs == {"url": SITE} and github.sites
+    assert jobs["pages"].outputs["url"] == SITE and github.sites
 
 
 @pytest.mark.parametrize(("allowed", "runs"), [("true", True), (None, False)])
@@ -161,3 +173,38 @@ def test_where_a_pull_request_runs(source, runners, expected):
     }
     job = load(".github/workflows/flopwatch-compare.yml")["jobs"]["compare"]
     assert fill(job["runs-on"], context) == expected
+
+
+def test_a_cancelled_step_ends_flopwatch_and_its_results_are_packed(repo, tmp_path):
+    """GitHub runs a step as a script, and signals that one process."""
+    steps = load(".github/workflows/flopwatch-runner.yml")["jobs"]["measure"]["steps"]
+    scripts = {step.get("name"): step.get("run") for step in steps}
+    started = tmp_path / "started"
+    repo.write("step.sh", scripts["Measure what is new"])
+    repo.write(
+        "benchmarks/arrays.py",
+        f"""
+        import pathlib, time
+
+        def track_first():
+            return 1
+
+        def track_second():
+            pathlib.Path({str(started)!r}).touch()
+            time.sleep(50)
+        """,
+    )
+    repo.git("remote", "add", "origin", str(tmp_path))
+    variables = {
+        **os.environ,
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "FLOPWATCH_MACHINE": "gpu",
+        "RUNNER_TEMP": str(tmp_path),
+    }
+    with subprocess.Popen(["bash", "-e", "step.sh"], cwd=repo.path, env=variables) as step:
+        wait_for(started.exists)
+        step.send_signal(signal.SIGINT)
+        assert step.wait(30) == 130
+    assert shell(scripts["Collect the new results"], repo.path, variables).returncode == 0
+    (packed,) = tmp_path.glob("flopwatch-results/gpu/*.jsonl")
+    assert [case.value for case in log.read(packed).entries[0].cases] == [1]

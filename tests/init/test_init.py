@@ -1,6 +1,9 @@
 import json
+import os
 import shutil
 import stat
+import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from flopwatch.commands.init.origin import requirement
 from flopwatch.commands.init.run import init
 from flopwatch.core.errors import UserError
 from flopwatch.project.pins import usable_lines
+from flopwatch.report.document import as_text
 
 ROOT = Path(__file__).parents[2]
 
@@ -83,7 +87,32 @@ def test_a_project_with_asv_in_a_folder_keeps_its_settings_and_gains_the_example
     once = contents(empty)
     init(None, builtin=False)
     assert contents(empty) == once
-    assert "5 measured, 0 skipped, 0 failed" in track(empty, "--config", str(conf))
+    empty.write(".gitignore", "__pycache__/\n")
+    assert "5 measured, 0 skipped, 0 failed" in track(empty)
+    assert empty.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(("pythons", "plugin"), [(["3.10"], True), (["3.9", "3.10"], False)])
+def test_old_pythons_get_all_that_can_work(empty, pythons, plugin):
+    empty.write("asv.conf.json", json.dumps({"version": 1, "repo": ".", "pythons": pythons}))
+    said = as_text(init(None, builtin=False))
+    written = contents(empty)
+    assert (PLUGIN.encode() in written["asv.conf.json"]) == plugin and pythons[0] in said
+    assert all(name.startswith((".github/", "asv.conf")) for name in written)
+    assert written[".github/actions/flopwatch/python-version"].split()[0] == b"3.10"
+
+
+def test_workflows_of_an_earlier_edition_are_named_with_the_way_to_renew_them(empty):
+    assert "GitHub's own runners" in as_text(init(None, builtin=False))
+    fresh = contents(empty)
+    runner, track = (f".github/workflows/flopwatch-{name}.yml" for name in ("runner", "track"))
+    empty.write(runner, "name: flopwatch runner\n")
+    empty.write(track, f"{fresh[track].decode()}# my own edit\n")
+    command = init(None, builtin=False)[-1].split("`")[-2]
+    assert runner in command and track not in command
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    subprocess.run(command, shell=True, check=True, env={**os.environ, "PATH": path})
+    assert contents(empty)[runner] == fresh[runner]
 
 
 def test_asvs_template_in_a_virtual_environment_is_not_the_projects_configuration(empty):
@@ -137,7 +166,7 @@ def test_the_workflows_are_this_repositorys_and_nothing_is_overwritten(empty):
         ({"asv.conf.json": "{"}, False, "asv.conf.json"),
         ({"asv.conf.json": "null"}, False, "asv.conf.json"),
         ({"asv.conf.json": '{version: 1, repo: ".", plugins: null}'}, False, "array.*plugins"),
-        ({"asv.conf.json": '{version: 1, repo: ".", pythons: ["3.9"]}'}, False, "3.11"),
+        ({"asv.conf.json": '{version: 1, repo: ".", pythons: ["3.9"]}'}, False, "3.10"),
         ({"asv.conf.json": '{version: 1, repo: "."}'}, True, "of its own"),
         ({"a/asv.conf.json": "", "b/asv.conf.json": ""}, False, "--config"),
         ({"${{ x }}/asv.conf.json": '{version: 1, repo: ".."}'}, False, "expression"),

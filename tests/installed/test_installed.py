@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from support.repo import Repo
-from support.workflows import ROOT, load, shell
+from support.workflows import ROOT, action_step, shell
 
 from flopwatch.core.git import git
 
@@ -42,7 +42,7 @@ def wheel(clone, tmp_path_factory):
 def install(line, temp):
     """Run the workflows' own installing step, with `line` as flopwatch's source."""
     Repo(temp).write(SOURCE, f"# a comment\n{line}\n")
-    step = load(".github/actions/flopwatch/action.yml")["runs"]["steps"][-1]
+    step = action_step("Install flopwatch")
     variables = {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "RUNNER_TEMP": str(temp),

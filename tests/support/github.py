@@ -25,6 +25,7 @@ class GitHub:
         self.broken = set()
         self.url = None
         self.sites, self.pages_status = {}, "succeed"
+        self.failing_polls, self.cancelled = 0, []
         self._numbers = itertools.count(1)
 
     def post(self, posts, login=BOT, **fields):
@@ -66,8 +67,14 @@ class GitHub:
         if path == "/identity" and permissions.get("id-token") == "write":
             return 200, {"value": "proof"}
         if path.startswith("/pages/") and permissions.get("pages") == "write":
+            if path.endswith("/cancel"):
+                self.cancelled.append(path.split("/")[-2])
+                return 204, None
             if method == "GET":
-                return 200, {"status": self.pages_status}
+                self.failing_polls -= 1
+                return (
+                    (502, {}) if self.failing_polls >= 0 else (200, {"status": self.pages_status})
+                )
             assert fields["oidc_token"] == "proof"
             self.deploy(fields["pages_build_version"], fields["artifact_id"])
             return 200, {"id": fields["pages_build_version"], "page_url": SITE}
@@ -113,7 +120,7 @@ def github(monkeypatch):
             )
             self.send_response(status)
             self.end_headers()
-            self.wfile.write(json.dumps(content).encode())
+            self.wfile.write(b"" if content is None else json.dumps(content).encode())
 
         do_GET = do_POST = do_PATCH = respond
 

@@ -26,6 +26,11 @@ def load(name):
     return yaml.safe_load((ROOT / name).read_text())
 
 
+def action_step(name):
+    steps = load(".github/actions/flopwatch/action.yml")["runs"]["steps"]
+    return next(step for step in steps if step.get("name") == name)
+
+
 def evaluate(expression, context):
     def look_up(path):
         value = context
@@ -95,12 +100,13 @@ class Actions:
     def _workflow(self, workflow, context, allowed=None):
         done = {}
         for name, job in workflow["jobs"].items():
-            need = job.get("needs")
-            if need and need not in done:
+            needs = job.get("needs", [])
+            needs = [needs] if isinstance(needs, str) else needs
+            if any(need not in done for need in needs):
                 continue
-            here = {**context, "needs": {need: vars(done[need])} if need else {}}
-            if not runs(job, here, need and done[need].result != "success"):
-                if need:
+            here = {**context, "needs": {need: vars(done[need]) for need in needs}}
+            if not runs(job, here, any(done[need].result != "success" for need in needs)):
+                if needs:
                     done[name] = Job("", {}, self.root, "skipped")
                 continue
             if "uses" in job:
@@ -123,12 +129,15 @@ class Actions:
         )
         state.environment = job.get("environment", {}).get("name")
         github = {**context["github"], "token": token, "run_attempt": 1}
-        context = {**context, "github": github, "steps": steps, "runner": {"temp": str(temp)}}
+        kind = "github-hosted" if runner == "ubuntu-latest" else "self-hosted"
+        about = {"temp": str(temp), "environment": kind}
+        context = {**context, "github": github, "steps": steps, "runner": about}
         (temp / "event.json").write_text(json.dumps(github["event"]))
         variables = {
             **{name: value for name, value in os.environ.items() if name != "GITHUB_TOKEN"},
             "RUNNER_TEMP": str(temp),
             "RUNNER_NAME": runner,
+            "RUNNER_ENVIRONMENT": kind,
             "GITHUB_EVENT_PATH": str(temp / "event.json"),
             "GITHUB_STEP_SUMMARY": str(temp / "summary"),
             "GITHUB_OUTPUT": str(temp / "outputs"),
@@ -172,7 +181,8 @@ class Actions:
             shutil.rmtree(target, ignore_errors=True)
             if source.exists():
                 shutil.copytree(source if source.is_dir() else source.parent, target)
-            self.uploaded.append(target)
+            if not given["name"].startswith("results-"):
+                self.uploaded.append(target)
             return {"artifact_id": str(len(self.uploaded) - 1)}
         elif name == "actions/download-artifact":
             for found in artifacts.glob(given["pattern"]):

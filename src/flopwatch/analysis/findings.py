@@ -134,8 +134,11 @@ def _shifts_of(
     line: CodeOnly,
     of_runner: Iterable[Series],
 ) -> Iterator[Shift]:
-    """Pairs give the changes in the code. Steps are sought in what is left of a series."""
-    traces = []
+    """Pairs give the changes in the code. Steps are sought in what is left of a series.
+
+    On a hosted runner, what is left tells only which computer each job got.
+    """
+    traces, steady = [], np.array([not run.hosted for run in history.runs], bool)
     paired: dict[Series, PairedSeries] = {}
     for series in of_runner:
         points = _measured(series.points.compress(usable[series.points["run"]]))
@@ -148,7 +151,7 @@ def _shifts_of(
             yield from found.shifts(smallest, not higher)
             yield from found.drifts(math.log1p(threshold), not higher)
             points = found.rest()
-        if len(points) > 1:
+        if len(points := points.compress(steady[points["run"]])) > 1:
             traces += trace(series, points, history.positions[points["run"]], threshold, higher)
     for shift in settled_shifts(traces):
         yield paired[shift.series].restored(shift) if shift.series in paired else shift

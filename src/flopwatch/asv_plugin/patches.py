@@ -1,17 +1,21 @@
 """Every place where the plugin attaches to asv."""
 
+import contextlib
 import functools
 import inspect
 import os
 import pkgutil
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from asv import util
+from asv.config import Config
 
 from flopwatch.asv_plugin.processes import guarded_subprocess
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import leave_hook
+from flopwatch.project.commits import is_mercurial
 from flopwatch.project.discovery import LAUNCHER, host_variables
 from flopwatch.project.session import is_interrupt
 
@@ -39,6 +43,7 @@ VALUES = {
     "asv.runner:BENCHMARK_RUN_SCRIPT": LAUNCHER,
     "asv.util:subprocess": guarded_subprocess(),
 }
+_UNDO = contextlib.ExitStack()
 
 
 @functools.cache
@@ -48,7 +53,9 @@ def install() -> None:
     replacements = {name: _replacement(name, ours) for name, ours in FUNCTIONS.items()}
     for name, value in {**replacements, **VALUES}.items():
         split = max(name.rfind(":"), name.rfind("."))
-        setattr(pkgutil.resolve_name(name[:split]), name[split + 1 :], value)
+        owner, attribute = pkgutil.resolve_name(name[:split]), name[split + 1 :]
+        _UNDO.callback(setattr, owner, attribute, inspect.getattr_static(owner, attribute))
+        setattr(owner, attribute, value)
 
 
 def _replacement(name: str, ours: str) -> Callable[..., Any]:
@@ -56,6 +63,10 @@ def _replacement(name: str, ours: str) -> Callable[..., Any]:
 
     @functools.wraps(original)
     def replacement(*args: Any, **options: Any) -> Any:
+        given = (*args, *options.values())
+        if any(isinstance(each, Config) and is_mercurial(each, Path()) for each in given):
+            _UNDO.close()  # partners and checkouts need git, so asv is left to itself
+            return original(*args, **options)
         # Imported only now: most of asv's commands have no use for most of it.
         function = pkgutil.resolve_name(f"{__package__}.{ours}")
         if not name.startswith("asv.commands."):

@@ -23,8 +23,9 @@ from flopwatch.core.settings import Project
 from flopwatch.measure.lock import machine_lock
 from flopwatch.project.building import BuildError
 from flopwatch.project.config import project_of
+from flopwatch.project.environments import environments_of
 from flopwatch.project.machines import load_machine
-from flopwatch.project.session import environments_of
+from flopwatch.project.outputs import hide_outputs
 from flopwatch.store.journal import store_abandoned
 from flopwatch.store.result_writer import result_path
 from flopwatch.worker.plan import Plan
@@ -75,7 +76,8 @@ def _command(conf: Any, flags: dict[str, Any]) -> Iterator[_Command]:
         stack.callback(signal.signal, signal.SIGTERM, on_term)
         project = project_of(conf)
         machine = load_machine(flags.get("machine"), flags.get("_machine_file"))
-        environments = environments_of(conf, flags.get("env_spec"), existing=True)
+        environments = environments_of(conf, flags.get("env_spec") or (), existing=True)
+        hide_outputs(project, project.env_dir)
         label = flags.get("set_commit_hash")
         builds = [env.can_install_project() for env in environments]
         if flags.get("range_spec") is not None and not all(builds):
@@ -121,6 +123,11 @@ def run(_: object, conf: Any, **flags: Any) -> int | None:
                     runs.append(command.measure(runner, commit, env, skip=skip).run)
             except BuildError as error:
                 unbuilt.append(error)
+    if command.options.saves and not all(each.commit for each in runs):
+        log.warning(
+            "Nothing is stored, since an existing Python holds no known commit."
+            " Name its commit with --set-commit-hash."
+        )
     if unbuilt and not runs:
         raise UserError("Failed to build the project and import the benchmark suite.")
     # Commits from before the project existed are no failure, if the others are what was wanted.

@@ -29,11 +29,20 @@ BenchOption = Annotated[
 ]
 ConfigOption = Annotated[
     Path | None,
-    typer.Option("--config", metavar="FILE", help="asv's configuration, if not ./asv.conf.json."),
+    typer.Option("--config", metavar="FILE", help="asv's configuration, if not the nearest."),
 ]
 ResultsOption = Annotated[
     Path | None,
     typer.Option("--results", metavar="DIR", help="Any asv results folder, if not this project's."),
+]
+EnvironmentOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--environment",
+        "-E",
+        metavar="ENV",
+        help="As in asv: an environment's name, or a tool and a Python, as in virtualenv:3.12.",
+    ),
 ]
 MachineOption = Annotated[
     str | None,
@@ -49,4 +58,10 @@ MachineOption = Annotated[
 
 BudgetOption = Annotated[
     float, typer.Option(parser=duration, metavar="TIME", help="The most time for comparing.")
+]
+ConfirmingTimeOption = Annotated[
+    float,
+    typer.Option(
+        "--time-limit", parser=duration, metavar="TIME", help="Start no more confirming after this."
+    ),
 ]

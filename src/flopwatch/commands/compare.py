@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any
 
 from asv.repo import get_repo
 
@@ -20,14 +19,16 @@ from flopwatch.core.settings import Project
 from flopwatch.core.units import counted
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.loop import Loop, Pairing
-from flopwatch.measure.page_cache import share_libraries
 from flopwatch.measure.side import Side
 from flopwatch.project.building import BuildError
 from flopwatch.project.changes import Changes
 from flopwatch.project.commits import commit_of
+from flopwatch.project.environments import one_environment
+from flopwatch.project.existing import ExistingPython, program_at
 from flopwatch.project.explanation import MOST_CASES, Explanation, explain, worth_profiling
 from flopwatch.project.installation import Installation
-from flopwatch.project.session import asv_session, environments_of
+from flopwatch.project.outputs import hide_outputs
+from flopwatch.project.session import asv_session
 from flopwatch.project.slots import Slots
 from flopwatch.project.snapshot import snapshot
 from flopwatch.project.touched import Touched, touched_cases
@@ -53,7 +54,7 @@ class Options:
     filters: Sequence[str] = ()
     threshold: float = THRESHOLD
     budget: float = 600.0
-    environment: str | None = None
+    environments: Sequence[str] = ()
     samples: bool = False
     explains: bool = True
     profiles: Path | None = None
@@ -62,11 +63,7 @@ class Options:
 
 def compare(config: Path | None, base: str, head: str | None, options: Options) -> Comparison:
     """Without `head`, take the working tree. An interrupt while it measures ends it early."""
-    for text in options.filters:
-        selection_pattern(text)  # refuse a bad one before the builds
-    if options.profiles:
-        options.profiles.mkdir(parents=True, exist_ok=True)
-        options = replace(options, profiles=options.profiles.absolute())
+    options = _checked(options)
     with asv_session(config) as (conf, project):
         old = commit_of(conf, project, base)
         if head is not None:
@@ -75,18 +72,36 @@ def compare(config: Path | None, base: str, head: str | None, options: Options) 
             new = snapshot(project.repo, [project.env_dir, project.results_dir, project.html_dir])
         else:
             raise UserError('"repo" is not a local folder, so name the HEAD revision too')
+        env = one_environment(conf, options.environments)
+        hide_outputs(project, project.env_dir)
         with machine_lock(), tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
-            slots = _slots(conf, options.environment, Path(scratch))
+            slots = Slots(env, conf, get_repo(conf), Path(scratch), own_caches=True)
             before, after = _install(slots, old, new)
             store = TraceStore(slots.traces, after.suite_root, Plan())
             return _Comparing(project, before, after, store, options, head is None).run()
 
 
-def _slots(conf: Any, environment: str | None, scratch: Path) -> Slots:
-    known = {env.name: env for env in environments_of(conf)}
-    if (name := environment or next(iter(known))) not in known:
-        raise UserError(f"no environment {environment}; there are {', '.join(known)}")
-    return Slots(known[name], conf, get_repo(conf), scratch, own_caches=True)
+def compare_pythons(config: Path | None, base: Path, head: Path, options: Options) -> Comparison:
+    """Nothing is known of how the two were built, so every case is measured."""
+    options, programs = _checked(options), (program_at(base), program_at(head))
+    with (
+        asv_session(config, builds=False) as (conf, project),
+        machine_lock(),
+        tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch,
+    ):
+        before, after = (ExistingPython(program, conf, Path(scratch)) for program in programs)
+        if before.packages and before.packages == after.packages:
+            notice(f"Both Pythons import {project.name} from {after.folder}.")
+        return _Comparing(project, before, after, None, options, in_tree=False).run()
+
+
+def _checked(options: Options) -> Options:
+    """Refuse a bad filter or folder before the builds."""
+    for text in options.filters:
+        selection_pattern(text)
+    if options.profiles:
+        options.profiles.mkdir(parents=True, exist_ok=True)
+    return replace(options, profiles=options.profiles and options.profiles.absolute())
 
 
 def _install(slots: Slots, old: str, new: str) -> tuple[Installation, Installation]:
@@ -101,21 +116,24 @@ def _install(slots: Slots, old: str, new: str) -> tuple[Installation, Installati
 
 
 class _Comparing:
-    """Two installed commits. `in_tree` says that the head is the working tree."""
+    """Two installed commits, or with no `store` two existing Pythons.
+
+    `in_tree` says that the head is the working tree.
+    """
 
     def __init__(
         self,
         project: Project,
         base: Installation,
         head: Installation,
-        store: TraceStore,
+        store: TraceStore | None,
         options: Options,
         in_tree: bool,
     ) -> None:
         self._project, self._store, self._options = project, store, options
         self._base, self._head = base, head
         self._commits = base.commit, head.commit
-        self._changes = Changes.between(base, head)
+        self._changes = (Changes.between if store else Changes.of_existing)(base, head)
         self._takes_all = options.samples or bool(options.profiles)
         versions = {
             name: (base.libraries.get(name), head.libraries.get(name))
@@ -124,7 +142,7 @@ class _Comparing:
         self._blank = Comparison(
             *self._commits,
             working_tree=in_tree,
-            environment=head.env.name,
+            environment=head.environment,
             threshold=options.threshold,
             out_of_time=False,
             cases=(),
@@ -133,9 +151,9 @@ class _Comparing:
 
     def run(self) -> Comparison:
         base, head = self._base, self._head
-        edits_suite = bool(Changes.in_suite(base, head))
-        if not (self._changes or edits_suite or self._takes_all):
-            return self._unmeasured()
+        edits_suite = bool(self._store and Changes.in_suite(base, head))
+        if self._store and not (self._changes or edits_suite or self._takes_all):
+            return self._unmeasured(self._store)
         with ThreadPool(2) as pool:
             pool.map(Installation.look_around, (base, head))
         if base.suite.trouble and head.suite.trouble:
@@ -143,7 +161,9 @@ class _Comparing:
         base.suite.spell_like(head.suite)
         in_tree = self._blank.working_tree
         edits = SuiteEdits.between(base, head, in_tree=in_tree) if edits_suite else SuiteEdits()
-        left_out = () if _is_in_past(self._project, head.commit) else edits.left_out
+        left_out = edits.left_out
+        if left_out and _is_in_past(self._project, head.commit):
+            left_out = ()
         both = {case.name: case for side in (base, head) for case in side.suite.cases}
         chosen = select([*both.values(), *edits.removed, *left_out], self._options.filters)
         cases = [both[name] for name in dict.fromkeys(c.name for c in chosen) if name in both]
@@ -156,9 +176,9 @@ class _Comparing:
             left_out=tuple(sorted({case.benchmark for case in left_out if case in wanted})),
         )
 
-    def _unmeasured(self) -> Comparison:
+    def _unmeasured(self, store: TraceStore) -> Comparison:
         """Finding the suite may take longer than all the rest, so a kept list of cases serves."""
-        store, head = self._store, self._head
+        head = self._head
         listing = store.listings.get(self._base.commit)
         if not listing and head.suite.trouble:
             raise UserError(head.suite.trouble)
@@ -171,7 +191,7 @@ class _Comparing:
     def _touched(self, cases: Sequence[Case], edits: SuiteEdits) -> Touched:
         """The base is traced, since the next comparison is likely to have the same one."""
         base, head = self._base, self._head
-        if self._takes_all or base.suite.trouble or head.suite.trouble:
+        if not self._store or self._takes_all or base.suite.trouble or head.suite.trouble:
             return Touched(list(cases))
         self._store.note_listing(base.suite.cases, base.commit)
         shared, edited = set(base.suite.cases) & set(head.suite.cases), edits.edited
@@ -197,7 +217,7 @@ class _Comparing:
             touched.cases,
             judge,
             budget,
-            share_libraries(base.folder, head.folder),
+            head.unshared_libraries(base),
             leads=touched.leads,
             untouched=touched.untouched,
             # An edit of a helper in the suite may break any case.

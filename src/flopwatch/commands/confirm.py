@@ -1,6 +1,7 @@
 """`flopwatch regressions --confirm`: settle this machine's open events, and store the answers."""
 
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from flopwatch.commands.compare import Options, compare
 from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import git
+from flopwatch.core.units import counted
 from flopwatch.measure.lock import machine_lock
 from flopwatch.project.machines import load_machine
 from flopwatch.project.session import asv_session
@@ -24,9 +26,16 @@ _REACH = 32  # runs
 _BUDGET = 120.0  # seconds of measuring for one pair of commits
 
 
-def confirm_events(findings: Findings, machine: str | None) -> None:
-    """An event that cannot be settled is named and stays open, and the others go on."""
-    config = findings.project.config
+class _OutOfTime(Exception):
+    pass
+
+
+def confirm_events(findings: Findings, machine: str | None, time_limit: float) -> None:
+    """An event that cannot be settled is named and stays open, and the others go on.
+
+    No comparison starts after `time_limit` seconds.
+    """
+    config, deadline = findings.project.config, time.monotonic() + time_limit
     if not config.is_file():
         raise UserError("--confirm builds commits, so it needs the project's asv.conf.json")
     with asv_session(config):
@@ -39,24 +48,29 @@ def confirm_events(findings: Findings, machine: str | None) -> None:
                 due.setdefault((event.id, runner.environment), (event, []))[1].append(shift)
     if not due:
         notice(f"{name} has no open event to confirm.")
-    for event, shifts in due.values():
+    for done, (event, shifts) in enumerate(due.values()):
         notice(f"Confirming {range_of(event)}: {headline(event)}")
         try:
             with machine_lock():
-                _settle(findings, event, representatives(shifts))
+                _settle(findings, event, representatives(shifts), deadline)
+        except _OutOfTime:
+            notice(f"The time limit leaves {counted(len(due) - done, 'event')} for the next run.")
+            return
         except UserError as error:
             notice(f"Not settled: {error}")
 
 
-def _settle(findings: Findings, event: Event, shifts: list[Shift]) -> None:
+def _settle(findings: Findings, event: Event, shifts: list[Shift], deadline: float) -> None:
     project, runs = findings.project, findings.history.runs
     repo, runner = findings.history.timeline.repo, shifts[0].series.runner
     if repo is None:
         raise UserError("the repository does not have the measured commits; fetch them")
 
     def measure(base: str, head: str, names: Sequence[str], threshold: float) -> Comparison:
+        if time.monotonic() >= deadline:
+            raise _OutOfTime
         exact = [f"^{re.escape(name)}$" for name in names]
-        options = Options(exact, threshold, _BUDGET, runner.environment, samples=True)
+        options = Options(exact, threshold, _BUDGET, [runner.environment], samples=True)
         found = compare(project.config, base, head, replace(options, explains=is_one(base, head)))
         if found.interrupted:
             raise KeyboardInterrupt

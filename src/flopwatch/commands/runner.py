@@ -20,7 +20,6 @@ from flopwatch.core.records import CaseResult, Change, Hotspot
 from flopwatch.core.settings import Project
 from flopwatch.measure.calibration import with_ceilings
 from flopwatch.measure.loop import Loop, Pairing
-from flopwatch.measure.page_cache import share_libraries
 from flopwatch.measure.side import Side, profile_of
 from flopwatch.measure.speedups import against_baselines, with_speedups
 from flopwatch.project.building import BuildError
@@ -261,7 +260,7 @@ class Runner:
             paired,
             Judge(THRESHOLD, len(paired), settings.better),
             most,
-            share_libraries(base.folder, head.folder),
+            head.unshared_libraries(base),
             _OVERTIME * most,
             least,
         )

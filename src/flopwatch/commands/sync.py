@@ -3,7 +3,7 @@
 import os
 import random
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from flopwatch.core.console import printable
@@ -12,6 +12,7 @@ from flopwatch.core.git import GitError, git
 from flopwatch.core.settings import Project
 from flopwatch.core.units import counted
 from flopwatch.measure.lock import machine_lock
+from flopwatch.project.outputs import hide_outputs
 from flopwatch.report.document import Block, Table, capped
 from flopwatch.store.journal import store_abandoned
 from flopwatch.store.stored_json import as_text
@@ -25,18 +26,34 @@ _TRIES_WITHOUT_RIVAL = 3
 _LISTED_PROBLEMS = 50
 
 
-def sync(project: Project, remote: str, variables: Mapping[str, str], *, push: bool) -> Outcome:
-    repo = _repository(project)
-    branch = Branch(repo, remote, project.settings.results_branch, variables)
-    algorithm = git(repo, "rev-parse", "--show-object-format")
-    outcome = Outcome()
+def branch_of(project: Project, remote: str, variables: Mapping[str, str]) -> Branch:
+    return Branch(_repository(project), remote, project.settings.results_branch, variables)
+
+
+def folder_of(project: Project, branch: Branch) -> Folder:
+    hide_outputs(project, project.results_dir)
+    store_abandoned(project.results_dir)
+    algorithm = git(branch.repo, "rev-parse", "--show-object-format")
+    return Folder(project.results_dir, branch.git_path("flopwatch-sync.json"), algorithm)
+
+
+def sync(
+    project: Project,
+    remote: str,
+    variables: Mapping[str, str],
+    *,
+    push: bool,
+    wanted: Callable[[str], bool] = bool,
+) -> Outcome:
+    """Of the branch's files, only the `wanted` ones are received."""
+    branch, outcome = branch_of(project, remote, variables), Outcome()
     with machine_lock():
-        store_abandoned(project.results_dir)
-        folder = Folder(project.results_dir, branch.git_path("flopwatch-sync.json"), algorithm)
+        folder = folder_of(project, branch)
         tip = branch.fetch()
         refused = 0
         for attempt in range(1, _TRIES + 1):
-            changes = _receive(branch, tip, folder, outcome)
+            theirs = {name: blob for name, blob in branch.files(tip).items() if wanted(name)}
+            changes = _receive(branch, theirs, folder, outcome)
             if not (changes and push):
                 return outcome
             start = time.monotonic()
@@ -63,15 +80,16 @@ def _repository(project: Project) -> Path:
     """The one that holds the configuration, which need not be the one that is measured."""
     try:
         git(project.config.parent, "rev-parse", "--git-dir")
-    except GitError:
-        if project.repo is None:
-            raise
+    except GitError as error:
+        if project.repo is None or (project.repo / ".hg").is_dir():
+            raise UserError(f"sharing results needs a git repository ({error})") from None
         return project.repo
     return project.config.parent
 
 
-def _receive(branch: Branch, tip: str | None, folder: Folder, outcome: Outcome) -> Changes:
-    theirs = branch.files(tip)
+def _receive(
+    branch: Branch, theirs: Mapping[str, str | None], folder: Folder, outcome: Outcome
+) -> Changes:
     with branch.blobs() as blobs:
         exchange = Exchange(folder, theirs, blobs, outcome)
         exchange.run()

@@ -17,8 +17,10 @@ from flopwatch.core.units import counted
 from flopwatch.measure.lock import machine_lock
 from flopwatch.project.building import BuildError
 from flopwatch.project.commits import commits_in, existing_branch
+from flopwatch.project.environments import environments_of
 from flopwatch.project.machines import load_machine
-from flopwatch.project.session import asv_session, environments_of
+from flopwatch.project.outputs import hide_outputs
+from flopwatch.project.session import asv_session
 from flopwatch.report.document import Block, Format, Table, capped, show
 from flopwatch.site.freshness import refresh_site
 from flopwatch.store.completion import Completion, Retry
@@ -68,6 +70,7 @@ def track(
     *,
     nightly: bool,
     time_limit: float | None,
+    specs: Sequence[str] = (),
 ) -> int:
     """Return the exit status. `time_limit` is in seconds, and the first commit always runs."""
     patterns = tuple(map(selection_pattern, filters))
@@ -77,7 +80,8 @@ def track(
     with asv_session(config) as (conf, project), machine_lock(), ExitStack() as stack:
         description = load_machine(machine)
         name, repo = description["machine"], get_repo(conf)
-        environments = {env.name: env for env in environments_of(conf)}
+        environments = {env.name: env for env in environments_of(conf, specs)}
+        hide_outputs(project, project.env_dir, project.html_dir, project.results_dir)
         repo.pull()
         conf.branches = [existing_branch(repo, branch) for branch in project.branches]
         branches = list(map(repo.get_branch_commits, conf.branches))

@@ -16,6 +16,8 @@ def printable(text: str) -> str:
 
 
 def notice(text: str) -> None:
+    if asv := sys.modules.get("asv.console"):
+        asv.log.flush()  # it ends a line only when it begins the next
     lines = "\n".join(map(printable, text.splitlines()))
     lines = "\r\x1b[K" * sys.stderr.isatty() + lines  # over a progress bar
     print(f"{lines}\n", end="", file=sys.stderr, flush=True)  # one write, for the sake of threads

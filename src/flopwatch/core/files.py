@@ -1,5 +1,7 @@
 """Replace a file safely, and tell whether one has changed."""
 
+import contextlib
+import filecmp
 import os
 from pathlib import Path
 
@@ -23,3 +25,14 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def link_if_equal(original: Path, copy: Path) -> bool:
+    """Make two files one if their bytes are the same. Return whether they are one now."""
+    with contextlib.suppress(OSError):  # a file system may have no hard links
+        if not original.samefile(copy) and filecmp.cmp(original, copy, shallow=False):
+            link = copy.with_name(f".{copy.name}.{os.getpid()}")
+            link.hardlink_to(original)
+            link.replace(copy)
+        return original.samefile(copy)
+    return False

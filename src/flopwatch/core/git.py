@@ -40,6 +40,12 @@ def git(repo: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | Non
     return git_bytes(repo, *args, stdin=stdin, env=env).decode(errors="replace").rstrip("\n")
 
 
+def top_of(folder: Path) -> Path:
+    """Return the root of the working tree that holds a folder."""
+    top = git_bytes(folder, "rev-parse", "--show-toplevel")
+    return Path(os.fsdecode(top.removesuffix(b"\n"))).resolve()
+
+
 def commit_named(repo: Path, revision: str) -> str | None:
     """Return the full hash of the commit that `revision` names, if it names one."""
     try:

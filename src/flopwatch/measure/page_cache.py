@@ -4,38 +4,29 @@ The page cache holds a library in the same pages for every process, and caches a
 physical address. Two copies of one NumPy then differ by up to 2%, in every pair alike.
 """
 
-import contextlib
-import filecmp
 import os
 import re
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-_COMPILED = re.compile(r"\.(so|dylib)(\.[\d.]+)?$")
+from flopwatch.core.files import link_if_equal
+
+COMPILED = re.compile(r"\.(so|dylib)(\.[\d.]+)?$")
 
 
-def _libraries(environment: Path) -> set[Path]:
+def libraries_in(environment: Path) -> set[Path]:
     """List only what an installer has recorded, since those never write into an existing file."""
     folders = [str(folder) for folder in environment.glob("lib/python3*/site-packages")]
     files = (file for each in metadata.distributions(path=folders) for file in each.files or ())
-    paths = (Path(str(file.locate())) for file in files if _COMPILED.search(file.name))
-    return {p.relative_to(environment) for p in paths if p.is_file() and not p.is_symlink()}
+    paths = (Path(str(file.locate())) for file in files if COMPILED.search(file.name))
+    return {path for path in paths if path.is_file() and not path.is_symlink()}
 
 
 def share_libraries(base: Path, head: Path) -> tuple[Path, ...]:
     """Make each library that two environments have in common one file. Return the others."""
-    ours, theirs = _libraries(base), _libraries(head)
-    shared = set()
-    for name in ours & theirs:
-        original, copy = base / name, head / name
-        with contextlib.suppress(OSError):  # a file system may have no hard links
-            if not original.samefile(copy) and filecmp.cmp(original, copy, shallow=False):
-                link = copy.with_name(f".{copy.name}.{os.getpid()}")
-                link.hardlink_to(original)
-                link.replace(copy)
-            if original.samefile(copy):
-                shared.add(name)
+    ours, theirs = ({p.relative_to(side) for p in libraries_in(side)} for side in (base, head))
+    shared = {name for name in ours & theirs if link_if_equal(base / name, head / name)}
     return (*(base / name for name in ours - shared), *(head / name for name in theirs - shared))
 
 

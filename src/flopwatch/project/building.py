@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -10,9 +11,10 @@ from typing import Any
 from asv import util
 
 from flopwatch.core.git import GitError
+from flopwatch.core.machine import TORCH_BACKEND
 from flopwatch.project.checkout import check_out, checked_out
 from flopwatch.project.config import settings_of
-from flopwatch.project.pins import install_pins
+from flopwatch.project.pins import NETWORK_TROUBLE, install_pins
 from flopwatch.worker.isolation import CACHES, PLACES
 
 # asv's own defaults fail once a project has a dependency, and reinstall each one over its pin.
@@ -21,10 +23,9 @@ _INSTALL = [
     "in-dir={env_dir} python -m pip install --no-deps --force-reinstall {wheel_file}",
     "in-dir={env_dir} python -m pip install {wheel_file}",
 ]
+_INSTALL_BY_UV = [_INSTALL[0], "in-dir={env_dir} uv pip install --python {env_dir} {wheel_file}"]
 _PASSING_TROUBLE = re.compile(
-    r"No matching distribution|Could not find a version|Connection\w* ?(Error|refused|reset|broken)"
-    r"|Retrying \(|[Tt]imed out|name resolution|resolve host|HTTP error|Failed to (download|fetch)"
-    r"|Network is unreachable|No space left"
+    f"No matching distribution|Could not find a version|{NETWORK_TROUBLE.pattern}"
 )
 
 
@@ -51,7 +52,7 @@ def adopt(env: Any, conf: Any) -> None:
     if env._build_command is None:
         env._build_command = _BUILD
     if env._install_command is None:
-        env._install_command = _INSTALL
+        env._install_command = _INSTALL_BY_UV if os.environ.get(TORCH_BACKEND) else _INSTALL
     repo = Path(conf.repo or ".").resolve()
     if env.can_install_project():
         places = {
@@ -83,13 +84,10 @@ class _Source:
         # asv forgets the earlier commit only later, and a checkout can fail half-way.
         self._env._set_installed_commit_hash(None)
         shutil.rmtree(Path(self._env._path, CACHES), ignore_errors=True)
-        if self._repo.dvcs != "git":
-            self._repo.checkout(path, commit)
-        else:
-            try:
-                check_out(Path(self._repo._path), commit, Path(path))
-            except GitError as error:  # a submodule's commit may yet be pushed
-                raise BuildError(f"cannot check it out: {error}", retry=True) from None
+        try:
+            check_out(Path(self._repo._path), commit, Path(path))
+        except GitError as error:  # a submodule's commit may yet be pushed
+            raise BuildError(f"cannot check it out: {error}", retry=True) from None
         self._install_pins(Path(path))
 
     def _install_pins(self, checkout: Path) -> None:
@@ -112,7 +110,7 @@ class _Source:
 
 def install(env: Any, conf: Any, repo: Any, commit: str) -> None:
     """Do as asv's `install_project` does, or raise BuildError."""
-    if repo.dvcs == "git" and env.can_install_project():
+    if env.can_install_project():
         _distrust_other_checkout(env)
     stock = inspect.unwrap(type(env).install_project)  # the plugin's would call this again
     try:

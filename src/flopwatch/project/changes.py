@@ -90,6 +90,10 @@ class Changes:
         )
 
     @classmethod
+    def of_existing(cls, base: Installation, head: Installation) -> "Changes":
+        return cls(base.folder, head.folder, {*base.files, *head.files}, "", (), everywhere=True)
+
+    @classmethod
     def in_suite(cls, base: Installation, head: Installation) -> "Changes":
         suite, paths = head.suite_root.resolve(), map(head.repo.joinpath, _committed(base, head))
         inside = [str(path.relative_to(suite)) for path in paths if path.is_relative_to(suite)]

@@ -16,6 +16,22 @@ from flopwatch.core.git import GitError, git, resolve
 from flopwatch.core.settings import Project
 
 
+def is_mercurial(conf: Any, folder: Path) -> bool:
+    """`folder` holds the configuration."""
+    if conf.dvcs or not conf.repo:
+        return bool(conf.dvcs == "hg")
+    local = folder / conf.repo
+    is_url = conf.repo.startswith(("hg+", "ssh://hg@"))
+    return is_url or ((local / ".hg").is_dir() and not (local / ".git").exists())
+
+
+def require_git(conf: Any, folder: Path) -> None:
+    if is_mercurial(conf, folder):
+        raise UserError(
+            "this is a Mercurial repository, and this command needs git; asv's own work"
+        )
+
+
 def commit_of(conf: Any, project: Project, revision: str) -> str:
     if project.repo and (project.repo / ".git").exists():
         return resolve(project.repo, revision)

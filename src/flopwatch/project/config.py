@@ -1,6 +1,7 @@
 """Read asv's configuration file."""
 
 import difflib
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import Annotated, Any
 import msgspec
 
 from flopwatch.core.errors import UserError
+from flopwatch.core.git import GitError, git_bytes, top_of
 from flopwatch.core.settings import Project, Settings, check_patterns, parse_settings
 
+_DATA_DIR = "FLOPWATCH_DATA_DIR"
 _NAMES = ("asv.conf.json", "asv.conf.jsonc")
 
 
@@ -31,11 +34,37 @@ class _Keys(msgspec.Struct):
     plugins: list[str]
 
 
+def _config_in(folder: Path) -> Path | None:
+    return next(filter(Path.is_file, (folder / name for name in _NAMES)), None)
+
+
+def _configs_around() -> list[Path]:
+    """Take the nearest one above in this repository, or else those that it has anywhere."""
+    here = Path.cwd()
+    if found := _config_in(here):
+        return [found]
+    try:
+        top = top_of(here)
+    except GitError:
+        return []
+    above = (_config_in(folder) for folder in here.parents if folder.is_relative_to(top))
+    if found := next(filter(None, above), None):
+        return [found]
+    patterns = [f":(glob)**/{name}" for name in _NAMES]
+    installed = ":(glob,exclude)**/site-packages/**"  # asv's own template is there
+    listed = git_bytes(top, "ls-files", "-zco", "--exclude-standard", "--", *patterns, installed)
+    folders = dict.fromkeys((top / name).parent for name in os.fsdecode(listed).split("\0")[:-1])
+    every = list(filter(None, map(_config_in, folders)))
+    return [path for path in every if path.is_relative_to(here)] or every
+
+
 def find_config(path: Path | None = None) -> Path | None:
-    """Return `path`, or else the configuration file in the current folder if there is one."""
+    """Return `path`, or else the configuration that belongs to the current folder, if any does."""
     if path is not None:
         return path.absolute()
-    return next((Path(name).absolute() for name in _NAMES if Path(name).is_file()), None)
+    if len(found := _configs_around()) > 1:
+        raise UserError(f"choose one with --config: {', '.join(map(os.path.relpath, found))}")
+    return next(iter(found), None)
 
 
 def load_conf(path: Path | None) -> tuple[Any, Project]:
@@ -51,6 +80,10 @@ def load_conf(path: Path | None) -> tuple[Any, Project]:
         raise UserError(f"{found}: {error}") from None
     except TypeError:
         raise UserError(f'{found} must hold a JSON object with "version": 1') from None
+    if folder := os.environ.get(_DATA_DIR):
+        conf.env_dir, conf.results_dir = (
+            str(Path(folder, n).absolute()) for n in ("env", "results")
+        )
     return conf, project_of(conf, found)
 
 
@@ -67,7 +100,7 @@ def settings_of(conf: Any) -> Settings:
 
 def project_of(conf: Any, path: Path | None = None) -> Project:
     """Describe a loaded configuration. Without `path`, asv has already entered its folder."""
-    path = path or find_config() or Path(_NAMES[0]).absolute()
+    path = path or _config_in(Path.cwd()) or Path(_NAMES[0]).absolute()
     try:
         keys = msgspec.convert(vars(conf), _Keys, strict=False)  # asv takes "0.1" for a threshold
     except msgspec.ValidationError as error:
@@ -97,7 +130,7 @@ def project_for(config: Path | None, results: Path | None) -> Project:
     """Describe the results that a command was pointed at, with or without a configuration."""
     if results is None:
         return load_project(config)
-    if find_config(config):
+    if config or len(_configs_around()) == 1:
         return replace(load_project(config), results_dir=results.absolute())
     return bare_project(results.absolute())
 

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from flopwatch.core.case import METHOD_VERSION, Case, Choice
 from flopwatch.core.errors import UserError
-from flopwatch.measure.process import Launch, Process, heed_refusal
+from flopwatch.measure.process import Launch, Process, describe_exit, describe_timeout, heed_refusal
 
 LAUNCHER = str(Path(__file__).parents[1] / "worker/launcher.py")
 _DISCOVERY_TIMEOUT = 600.0
@@ -70,8 +70,12 @@ def libraries_of(env: Any) -> dict[str, str]:
         "print(json.dumps({d.name: d.version for d in m.distributions() if d.name}))"
     )
     listed = json.loads(env.run(["-I", "-c", script], dots=False).splitlines()[-1])
+    return without_project(listed, env._project)
+
+
+def without_project(listed: dict[str, str], project: str) -> dict[str, str]:
     versions = {canonicalize_name(name): version for name, version in sorted(listed.items())}
-    return {name: v for name, v in versions.items() if name != canonicalize_name(env._project)}
+    return {name: v for name, v in versions.items() if name != canonicalize_name(project)}
 
 
 def worker_launch(python: Launch, root: Path, affinity: Sequence[int] | None = None) -> Launch:
@@ -99,7 +103,10 @@ def discover(python: Launch, root: Path) -> list[Description]:
         command = python.with_args("discover", str(root.absolute()), str(listing))
         status, output = run_to_end(command, Path(scratch), _DISCOVERY_TIMEOUT)
         if status != 0:
-            raise BrokenSuite(f"cannot import the suite in {root}:\n{output.rstrip()}")
+            ending = describe_exit(status) if status else describe_timeout(_DISCOVERY_TIMEOUT)
+            left = listing.read_text("utf-8", "replace") if listing.exists() else ""
+            cause = left or "\n".join([ending, *output.strip().splitlines()[-5:]])
+            raise BrokenSuite(f"cannot import the suite in {root.name}/: {cause}")
         descriptions: list[Description] = json.loads(listing.read_bytes())
     for each in descriptions:
         if not each.get("flopwatch") and (_is_timed(each) or each["type"] == "peakmemory"):

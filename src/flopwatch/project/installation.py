@@ -11,6 +11,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from flopwatch.measure.page_cache import share_libraries
 from flopwatch.project.discovery import libraries_of, python_of
 from flopwatch.project.pins import installed_pins
 from flopwatch.project.suite import Suite
@@ -32,6 +33,7 @@ class Installation:
         self.commit = commit
         self.build_seconds = 0.0
         self.project = canonicalize_name(conf.project)
+        self.environment: str = env.name
         self.folder = Path(env._path)
         self.checkout = Path(env._build_root)
         self.repo = Path(conf.repo if Path(conf.repo or ".").is_dir() else conf.project).resolve()
@@ -70,6 +72,10 @@ class Installation:
         differing = {n for n in names if self.libraries.get(n) != other.libraries.get(n)}
         built = {name for side in (self, other) if differing for name in side.built_here()}
         return {name: self.libraries.get(name) for name in differing - built}
+
+    def unshared_libraries(self, other: "Installation") -> tuple[Path, ...]:
+        """Return the compiled libraries that cannot be made one file with the other's."""
+        return share_libraries(other.folder, self.folder)
 
     def distributions(self) -> Iterator[metadata.Distribution]:
         sites = self.folder.glob("lib/python3*/site-packages")

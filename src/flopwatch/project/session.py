@@ -8,20 +8,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from asv import environment, util
+from asv import util
 from asv.console import log
 from asv.plugin_manager import plugin_manager
 
 from flopwatch.core.errors import UserError
 from flopwatch.core.settings import Project
-from flopwatch.project.building import adopt
+from flopwatch.project.commits import require_git
 from flopwatch.project.config import load_conf
 
 
 @contextlib.contextmanager
-def asv_session(config: Path | None) -> Iterator[tuple[Any, Project]]:
+def asv_session(config: Path | None, *, builds: bool = True) -> Iterator[tuple[Any, Project]]:
     """Work as asv's own program does, with only warnings printed."""
     conf, project = load_conf(config)
+    if builds:
+        require_git(conf, project.config.parent)
     root = logging.getLogger()
     handlers, level = root.handlers[:], root.level
     log.enable()
@@ -45,19 +47,3 @@ def is_interrupt(error: BaseException) -> bool:
     """asv raises an error of its own while it handles Ctrl-C."""
     earlier = error.__cause__ or error.__context__
     return isinstance(error, KeyboardInterrupt) or bool(earlier and is_interrupt(earlier))
-
-
-def environments_of(conf: Any, spec: Any = None, *, existing: bool = False) -> list[Any]:
-    """`spec` is asv's `--environment`. An `existing` Python cannot install other commits."""
-    conf.environment_type = conf.environment_type or "virtualenv"
-    try:
-        found = list(environment.get_environments(conf, spec))
-    except environment.EnvironmentUnavailable as error:
-        raise UserError(str(error)) from None
-    if not found:
-        raise UserError('no environment can be made; see "pythons" and "environment_type"')
-    if not (existing or all(env.can_install_project() for env in found)):
-        raise UserError('an "environment_type" of "existing" cannot install other commits')
-    for env in found:
-        adopt(env, conf)
-    return found

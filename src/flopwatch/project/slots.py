@@ -22,6 +22,7 @@ from flopwatch.core.console import notice
 from flopwatch.core.git import git
 from flopwatch.project.building import BuildError, adopt, install
 from flopwatch.project.installation import Installation
+from flopwatch.project.sharing import share_files
 
 _DECLARING = [
     "*.toml",
@@ -102,6 +103,9 @@ class Slots:
             found = pool.starmap(fill, zip(order, commits, strict=False))
         if self.env.can_install_project():
             self._builds.clear(self.kept)
+            for each in found:
+                if isinstance(each, Installation):
+                    share_files(each.folder, each.built_here())
         return found
 
     def holds(self, installation: Installation) -> bool:
@@ -139,7 +143,7 @@ class Slots:
         """
         original, twin = (base, head) if base.env is self.env else (head, base)
         wanted = original.other_libraries(twin)
-        if not wanted or self._repo.dvcs != "git" or _are_chosen(wanted, base, head):
+        if not wanted or _are_chosen(wanted, base, head):
             return True
         pins = [f"{name}=={version}" for name, version in wanted.items() if version]
         extra = [name for name, version in wanted.items() if not version]

@@ -48,8 +48,11 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     outcome = "Interrupted" if comparison.interrupted else outcome
     yield Heading(f"{outcome}: {', '.join(counts)}")
     head = "the working tree" if comparison.working_tree else comparison.head[:8]
+    sides = f"{comparison.base[:8]} to {head} in {comparison.environment}"
+    if comparison.environment == "existing":
+        sides = f"{comparison.base} to {comparison.head}"
     yield (
-        f"From {comparison.base[:8]} to {head} in {comparison.environment}, "
+        f"From {sides}, "
         f"with a threshold of {100 * comparison.threshold:g}%."
         + " The time budget ran out."
         * comparison.out_of_time

@@ -23,7 +23,8 @@ def write_profiles(
     stem = re.sub(r"[^\w.]+", "-", case.name, flags=re.ASCII).strip("-.")[:_LONGEST_STEM]
     stem += "-" + hashlib.sha256(ascii(case.name).encode()).hexdigest()[:6]  # for what that drops
     for side, commit, profile in zip(("base", "head"), commits, profiles, strict=True):
-        content = _content(f"{case.name} at {commit[:8]} ({side})", profile)
+        where = commit if "/" in commit else commit[:8]  # an existing Python has a path
+        content = _content(f"{case.name} at {where} ({side})", profile)
         write_atomically(folder / f"{stem}.{side}.speedscope.json", json.dumps(content).encode())
 
 

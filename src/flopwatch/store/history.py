@@ -115,6 +115,7 @@ class StoredRun:
     partial: bool = False
     devices: tuple[DeviceInfo, ...] = ()
     logged: bool = False
+    hosted: bool = False
     partner: str | None = None
     changes: NDArray[np.void] = field(default_factory=lambda: _NO_CHANGES)
     speedups: Mapping[int, Speedup] = field(default_factory=dict)

@@ -119,6 +119,7 @@ class LogRuns:
             partial=bool(entry.filters) or not entry.finished,
             devices=tuple(map(self._device, entry.devices)),
             logged=True,
+            hosted=entry.system.hosted,
             partner=entry.partner,
             changes=np.array(changes, CHANGE),
             speedups={numbers[case.name]: case.speedup for case in good if case.speedup},

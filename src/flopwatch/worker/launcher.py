@@ -36,6 +36,16 @@ def _own_peak_memory(inherited: Callable[[], int]) -> int:
     return 1024 * int(peak[1]) if peak else inherited()
 
 
+def _report(kind: object, error: BaseException, trace: object) -> None:
+    """A discovery that fails leaves its cause in place of the list of benchmarks."""
+    from flopwatch.worker.tracebacks import cause_of, printed
+
+    sys.stderr.write(printed(error))
+    if sys.argv[1:2] == ["discover"] and len(sys.argv) == 4:
+        cause = cause_of(error, str(Path(sys.argv[2]).absolute()))
+        Path(sys.argv[3]).write_text(cause, "utf-8", "replace")
+
+
 def main() -> None:
     host = json.loads(os.environ["FLOPWATCH_HOST"])
     sys.meta_path.insert(0, HostFinder(host["first"]))
@@ -54,10 +64,9 @@ def main() -> None:
         run_worker(sys.argv[2], int(sys.argv[3]))
     else:
         from flopwatch.worker.description import describe_device_benchmarks
-        from flopwatch.worker.tracebacks import printed
 
         describe_device_benchmarks()
-        sys.excepthook = lambda _, error, __: sys.stderr.write(printed(error))
+        sys.excepthook = _report
         runpy.run_path(host["script"], run_name="__main__")
 
 

@@ -37,6 +37,17 @@ def printed(error: BaseException) -> str:
     return "".join(report.format())
 
 
+def cause_of(error: BaseException, root: str) -> str:
+    """Say in a line or two what went wrong, and where."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"SyntaxError: {error.msg} ({Path(error.filename).name}:{error.lineno})"
+    said = str(error) if isinstance(error, Mistake) else traceback.format_exception_only(error)[0]
+    cause = " ".join(said.split())[:600] + place_of(error, root)
+    if isinstance(error, ModuleNotFoundError):
+        cause += "\nIt must come from the project's build, the pinned libraries or asv's matrix."
+    return cause
+
+
 def place_of(error: BaseException, root: str) -> str:
     """Name the suite's last line that led to an error, and the line that raised it."""
     frames = _own_frames(traceback.extract_tb(error.__traceback__))

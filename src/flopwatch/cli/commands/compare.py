@@ -4,7 +4,14 @@ from typing import Annotated
 
 import typer
 
-from flopwatch.cli.options import BenchOption, BudgetOption, ConfigOption, FormatOption
+from flopwatch.cli.options import (
+    BenchOption,
+    BudgetOption,
+    ConfigOption,
+    EnvironmentOption,
+    FormatOption,
+)
+from flopwatch.core.errors import UserError
 from flopwatch.report.document import Format
 
 
@@ -20,7 +27,9 @@ def _share(text: str) -> float:
 
 
 def command(
-    base: Annotated[str, typer.Argument(metavar="BASE", help="The revision to compare against.")],
+    base: Annotated[
+        str | None, typer.Argument(metavar="BASE", help="The revision to compare against.")
+    ] = None,
     head: Annotated[
         str | None,
         typer.Argument(metavar="[HEAD]", help="The revision to judge; else the working tree."),
@@ -31,9 +40,13 @@ def command(
         typer.Option(parser=_share, metavar="SHARE", help="The smallest change that matters."),
     ] = "2%",  # type: ignore[assignment]
     budget: BudgetOption = "10m",  # type: ignore[assignment]
-    environment: Annotated[
-        str | None,
-        typer.Option("--environment", "-E", metavar="NAME", help="asv's, if not the first."),
+    environment: EnvironmentOption = None,
+    base_python: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="A Python that has the project, in place of BASE."),
+    ] = None,
+    head_python: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Another, in place of HEAD.")
     ] = None,
     profile: Annotated[
         Path | None,
@@ -44,14 +57,22 @@ def command(
 ) -> None:
     """Judge whether one commit is slower than another, case by case."""
     from flopwatch import asv_plugin
-    from flopwatch.commands.compare import Options, compare
+    from flopwatch.commands.compare import Options, compare, compare_pythons
     from flopwatch.report.compare import announce, show_comparison
 
     asv_plugin.setup()
     options = Options(
-        bench or (), threshold, budget, environment, profiles=profile, on_verdict=announce
+        bench or (), threshold, budget, environment or (), profiles=profile, on_verdict=announce
     )
-    comparison = compare(config, base, head, options)
+    if base_python and head_python and not (base or environment):
+        comparison = compare_pythons(config, base_python, head_python, options)
+    elif base and not (base_python or head_python):
+        comparison = compare(config, base, head, options)
+    else:
+        raise UserError(
+            "name a revision to compare against,"
+            " or else give both --base-python and --head-python, with no revision and no -E"
+        )
     show_comparison(comparison, form)
     if comparison.interrupted:
         raise KeyboardInterrupt

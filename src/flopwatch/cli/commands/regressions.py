@@ -7,6 +7,7 @@ import typer
 from flopwatch.cli.options import (
     BenchOption,
     ConfigOption,
+    ConfirmingTimeOption,
     FormatOption,
     MachineOption,
     ResultsOption,
@@ -25,6 +26,7 @@ def command(
         bool,
         typer.Option("--confirm", help="Settle this machine's open events by measuring again."),
     ] = False,
+    time_limit: ConfirmingTimeOption = "1h",  # type: ignore[assignment]
     machine: MachineOption = None,
     form: FormatOption = Format.TEXT,
     config: ConfigOption = None,
@@ -42,7 +44,7 @@ def command(
         from flopwatch.commands.confirm import confirm_events
 
         asv_plugin.setup()
-        confirm_events(findings, machine)
+        confirm_events(findings, machine, time_limit)
         findings = selected(analyse_project(project), bench or (), since)
     blocks = regressions.blocks(findings, filtered=bool(bench or since))
     show(form, blocks, regressions.as_data(findings), wrap=True)

@@ -2,7 +2,13 @@ from typing import Annotated
 
 import typer
 
-from flopwatch.cli.options import BenchOption, ConfigOption, MachineOption, duration
+from flopwatch.cli.options import (
+    BenchOption,
+    ConfigOption,
+    EnvironmentOption,
+    MachineOption,
+    duration,
+)
 
 
 def command(
@@ -22,6 +28,7 @@ def command(
             parser=duration, metavar="TIME", help="Start no commit that would end after this."
         ),
     ] = None,
+    environment: EnvironmentOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Measure new commits, newest first, and publish the site.
@@ -32,5 +39,13 @@ def command(
     from flopwatch.commands.track import track
 
     asv_plugin.setup()
-    status = track(config, span, bench or (), machine, nightly=nightly, time_limit=time_limit)
+    status = track(
+        config,
+        span,
+        bench or (),
+        machine,
+        nightly=nightly,
+        time_limit=time_limit,
+        specs=environment or (),
+    )
     raise typer.Exit(status)

@@ -67,7 +67,7 @@ def request(
     asked.add_unredirected_header("Authorization", f"Bearer {token}")
     try:
         with urllib.request.urlopen(asked, timeout=60) as response:
-            return msgspec.json.decode(response.read(), type=shape)
+            return msgspec.json.decode(response.read() or b"null", type=shape)
     except urllib.error.HTTPError as error:
         said = error.read(500).decode(errors="replace")
         raise UserError(f"GitHub answered {error.code} to {method} {url}: {said}") from None

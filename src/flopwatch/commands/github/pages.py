@@ -4,6 +4,7 @@ Pages keeps its first site for a commit, and reports success for any later one. 
 names the workflow's commit, which every runner and every night share. Only a real commit will do.
 """
 
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -17,7 +18,8 @@ from flopwatch.core.git import git
 from flopwatch.store.sync.branch import FETCHED
 
 _CONSENT = "FLOPWATCH_PUBLIC_SITE"
-_PAUSE = 2.0
+_PAUSE, _LONGEST = 2.0, 480.0  # seconds
+_MOST_ERRORS = 10  # in a row
 _FAILED = (
     "deployment_failed",
     "deployment_content_failed",
@@ -106,19 +108,40 @@ def deploy() -> str:
 
 
 def _deploy() -> str:
-    """Return the site's address. The step's time limit ends the wait."""
+    """Return the site's address. Pages takes no other site while one is left unfinished."""
     url, token = (variable(f"ACTIONS_ID_TOKEN_REQUEST_{part}") for part in ("URL", "TOKEN"))
+    name: int | str = git(Path.cwd(), "rev-parse", "--verify", FETCHED)
     fields = {
         "artifact_id": int(variable("FLOPWATCH_SITE_ARTIFACT")),
-        "pages_build_version": git(Path.cwd(), "rev-parse", "--verify", FETCHED),
+        "pages_build_version": name,
         "oidc_token": api.request("GET", url, token, _Identity).value,
     }
-    made = api.call("POST", "/pages/deployments", _Deployment, fields)
-    status = ""
-    while status != "succeed":
-        time.sleep(_PAUSE)
-        status = api.call("GET", f"/pages/deployments/{made.id}", _Progress).status
-        if status in _FAILED:
-            raise UserError(f"GitHub Pages did not take the site: {status}")
+    try:
+        made = api.call("POST", "/pages/deployments", _Deployment, fields)
+        status = _outcome(name := made.id)
+    except BaseException:  # even a request that got no answer may have arrived
+        with contextlib.suppress(UserError):
+            api.call("POST", f"/pages/deployments/{name}/cancel", object)
+        raise
+    if status != "succeed":
+        raise UserError(f"GitHub Pages did not take the site: {status}")
     _set_output("page_url", made.page_url)
     return made.page_url
+
+
+def _outcome(deployment: int | str) -> str:
+    deadline, errors = time.monotonic() + _LONGEST, 0
+    while time.monotonic() < deadline:
+        time.sleep(_PAUSE * (1 + errors))
+        try:
+            status, errors = (
+                api.call("GET", f"/pages/deployments/{deployment}", _Progress).status,
+                0,
+            )
+        except UserError:
+            if (errors := errors + 1) == _MOST_ERRORS:
+                raise
+        else:
+            if status in ("succeed", *_FAILED):
+                return status
+    raise UserError(f"GitHub Pages has not finished after {_LONGEST:.0f} s")

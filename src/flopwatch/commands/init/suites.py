@@ -66,11 +66,11 @@ def new_suite(top: Path) -> Files:
     }
 
 
-def added_suite(top: Path, project: Project, *, has_settings: bool) -> tuple[Files, bytes]:
+def added_suite(top: Path, project: Project, *, with_example: bool) -> tuple[Files, bytes]:
     """Return new files for a project that has asv, and its configuration with the plugin."""
     files: Files = {}
     keys = {}
-    if not has_settings:
+    if with_example:
         # No version: the project's matrix or its own dependencies may have chosen one.
         pins = project.config.with_name("flopwatch-requirements.txt")
         library = array_library(None, _package(top)[2])

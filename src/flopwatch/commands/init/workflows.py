@@ -1,7 +1,9 @@
 """The GitHub workflows for a user's repository, from the files that flopwatch's own uses."""
 
 import json
+import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from flopwatch.core.bundled import bundled
@@ -17,14 +19,30 @@ _SOURCE_TEXT = """\
 """
 
 
-def workflow_files(folder: Path, requirement: str | None) -> dict[Path, bytes]:
-    """`folder` holds asv's configuration. It and the result are relative to the repository."""
+def is_out_of_date(path: Path, current: bytes) -> bool:
+    """A file that its owner has edited keeps its edition."""
+
+    def edition(text: bytes) -> int:
+        return int(found[1]) if (found := re.search(rb"(?m)^# Edition (\d+)\.", text)) else 1
+
+    return path.is_file() and edition(path.read_bytes()) < edition(current)
+
+
+def workflow_files(
+    folder: Path, requirement: str | None, pythons: Sequence[str]
+) -> dict[Path, bytes]:
+    """`folder` holds asv's configuration. It and the result are relative to the repository.
+
+    A hosted runner gets the project's `pythons`, and last the one that flopwatch runs on.
+    """
+    own = "{}.{}".format(*sys.version_info)
+    listed = (name for name in pythons if re.fullmatch(r"3\.\d+", name) and name != own)
     if "${{" in str(folder):
         raise UserError(f"GitHub would take the name of {folder} for an expression; rename it")
     place = json.dumps(folder.as_posix(), ensure_ascii=False)
     files = {
         ACTION / "action.yml": bundled(f"{ACTION}/action.yml").read_bytes(),
-        ACTION / "python-version": "{}.{}\n".format(*sys.version_info).encode(),
+        ACTION / "python-version": "".join(f"{name}\n" for name in (*listed, own)).encode(),
         SOURCE: (_SOURCE_TEXT + f"{requirement}\n" * bool(requirement)).encode(),
     }
     for source in sorted(bundled(".github/workflows").glob("flopwatch-*.yml")):

@@ -1,0 +1,67 @@
+"""`flopwatch compare` on Pythons other than those that it makes itself."""
+
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+SUITE = "import tiny\n\ndef time_work():\n    tiny.work()\n"
+MODULE = "def prepare():\n    sum(range({}))\n\ndef work():\n    prepare()\n    sum(range(2000))\n"
+
+
+def state_of(folder):
+    return {path: path.lstat().st_ctime_ns for path in folder.rglob("*")}
+
+
+def test_two_built_environments_are_compared_and_left_as_they_were(repo, verdicts, tmp_path):
+    repo.write("benchmarks/arrays.py", SUITE)
+    shutil.rmtree(repo.path / ".git")
+    built = tmp_path / "built"
+    for name, count in (("old", 10), ("new one", 20_000)):
+        venv.create(built / name, symlinks=True)
+        (site,) = (built / name).glob("lib/*/site-packages")
+        (site / "tiny.py").write_text(MODULE.format(count))
+    before = state_of(built)
+    sides = "--base-python", built / "old", "--head-python", built / "new one/bin/python"
+    cases, report = verdicts(*sides, status=1)
+    first = cases["arrays.time_work"]["why"][0]
+    assert (first["function"], first["file"], first["in_diff"]) == ("prepare", "tiny.py", True)
+    assert report["head"] == str(sides[-1]) and state_of(built) == before
+
+    (site / "tiny.py").unlink()
+    said = repo.flopwatch("compare", "--base-python", sides[-1], *sides[2:], status=2).stderr
+    assert said.splitlines()[0].endswith("No module named 'tiny' (arrays.py:1)")
+    assert len(said.splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["--base-python", sys.executable], "both"),
+        (["HEAD", "--base-python", sys.executable, "--head-python", sys.executable], "no revision"),
+        (["--base-python", "absent", "--head-python", sys.executable], "neither a Python"),
+        (["--base-python", "true", "--head-python", sys.executable], "no working Python"),
+    ],
+)
+def test_a_wrong_side_is_refused(repo, args, words):
+    assert words in repo.flopwatch("compare", *args, status=2).stderr
+
+
+def test_a_plain_suite_runs_on_the_oldest_python(repo, verdicts, tmp_path):
+    """Its siblings lie beside this Python, if a version manager has installed them."""
+    found = [*Path(sys.base_prefix).parent.glob("3.10*/bin/python3.10"), shutil.which("python3.10")]
+    working = (p for p in found if p and subprocess.run([p, "-c", ""]).returncode == 0)
+    if not (python := next(working, None)):
+        pytest.skip("there is no Python 3.10")
+    repo.write("benchmarks/arrays.py", SUITE)
+    for name, count in (("old", 10), ("new", 20_000)):
+        subprocess.run([python, "-m", "venv", "--without-pip", tmp_path / name], check=True)
+        (site,) = (tmp_path / name).glob("lib/*/site-packages")
+        (site / "tiny.py").write_text(MODULE.format(count))
+    cases, _ = verdicts(
+        "--base-python", tmp_path / "old", "--head-python", tmp_path / "new", status=1
+    )
+    assert cases["arrays.time_work"]["why"][0]["function"] == "prepare"
