@@ -107,9 +107,21 @@ def test_a_pull_request_s_summary_and_report_hold_nothing_private(repo, monkeypa
         assert "example.invalid" in text and "HUSH" not in text and str(tmp_path.parent) not in text
 
 
-def test_a_secret_that_names_an_environment_gets_a_warning(repo):
-    repo.configure(matrix={"env_nobuild": {"DATA_TOKEN": ["made-up"]}})
-    assert "puts DATA_TOKEN into the name" in repo.asv("run", "--quick")
+def test_no_secret_names_an_environment_or_a_case(repo, monkeypatch):
+    repo.configure(matrix={"env_nobuild": {"DATA_TOKEN": ["HUSH9"]}})
+    repo.write(
+        "benchmarks/arrays.py",
+        "import os\ndef track_a():\n    return len(os.environ['DATA_TOKEN'])",
+    )
+    repo.asv("run", "--quick")
+    assert repo.row(repo.first, "arrays.track_a")["result"] == [5]
+    monkeypatch.setenv("DB_PASSWORD", "HUSH-long-enough")
+    repo.write(
+        "benchmarks/arrays.py",
+        "import os\ndef track_a(url):\n    pass\ntrack_a.params = [os.environ['DB_PASSWORD']]",
+    )
+    assert "a parameter of arrays.track_a" in repo.asv("run", "--quick", status=1)
+    assert "HUSH" not in content_of(repo.results) + str(list(repo.results.rglob("*")))
 
 
 def store_unfiltered(runner):

@@ -24,6 +24,7 @@ PATCHED = {
     "asv.commands.publish:Publish.run": "conf range_spec pull",
     "asv.commands.asv_profiling:Profile.run": "conf benchmark",
     "asv.commands.asv_profiling:run_benchmarks": "benchmarks env results",
+    "asv.environment:get_env_name": "tool_name python requirements tagged_env_vars build",
     "asv.environment:Environment.__init__": "self conf",
     "asv.environment:Environment.install_project": "self conf repo commit_hash",
     "asv.util:write_json": "path data api_version compact",
@@ -37,6 +38,8 @@ PATCHED = {
 }
 # The same for those that are called behind asv's back.
 CALLED = {
+    "asv.environment:iter_matrix": "environment_type pythons conf",
+    "asv.environment:get_environments": "conf env_specifiers verbose",
     "asv.environment:Environment._set_installed_commit_hash": "self commit_hash",
     "asv.environment:Environment._set_build_dirs": "self build_dir cache_dir",
     "asv.build_cache:BuildCache._cleanup_build_cache": "self",

@@ -10,6 +10,7 @@ from asv import util
 
 from flopwatch.core.case import selection_pattern
 from flopwatch.core.errors import UserError
+from flopwatch.core.redaction import as_public
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.side import profile_of
 from flopwatch.project import building
@@ -28,6 +29,16 @@ def init(original: Original, env: Any, conf: Any, *args: Any) -> None:
         settings_of(conf)
     except UserError as error:
         raise util.UserError(str(error)) from None
+
+
+def public_name(
+    original: Original, tool: str, python: str, needs: Any, variables: Any, build: bool = False
+) -> Any:
+    """The name is published. That for the `build` only leads to a folder, by its hash."""
+    if not build:
+        needs = dict(as_public(*entry) for entry in needs.items())
+        variables = {key: as_public(key[1], value)[1] for key, value in variables.items()}
+    return original(tool, python, needs, variables, build)
 
 
 def install_project(_: Original, env: Any, conf: Any, repo: Any, commit: str) -> None:

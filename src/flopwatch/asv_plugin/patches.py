@@ -28,6 +28,7 @@ FUNCTIONS = {
     "asv.commands.publish:Publish.run": "publish:publish",
     "asv.commands.asv_profiling:Profile.run": "environments:profile",
     "asv.commands.asv_profiling:run_benchmarks": "environments:profiled_results",
+    "asv.environment:get_env_name": "environments:public_name",
     "asv.environment:Environment.__init__": "environments:init",
     "asv.environment:Environment.install_project": "environments:install_project",
     "asv.util:write_json": "storage:write_json",

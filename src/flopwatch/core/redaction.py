@@ -4,6 +4,7 @@ Filtered text passes unchanged, so any runner may filter what another one has st
 """
 
 import functools
+import hashlib
 import json
 import os
 import re
@@ -24,6 +25,7 @@ _TRIVIAL = re.compile(
     r".{,3}|[\d.]{,5}|\d+(\.\d+)+([.+-]?[a-z]+\d*)*|true|false|none|null|auto|default|(en|dis)abled",
     re.I,
 )
+_UNMISTAKABLE = 12  # a shorter value may be a parameter's by chance
 _SHORT = 8  # a shorter value is hidden only as a whole word
 _WORKSPACES = "GITHUB_WORKSPACE", "CI_PROJECT_DIR", "WORKSPACE"
 _STAND_INS = "$WORKSPACE $TMPDIR $ENV_DIR $PYTHON"
@@ -35,6 +37,7 @@ _TAIL = 2000
 _ELLIPSIS = re.compile(r"…| \.\.\.")
 
 _URL = re.compile(r"(?<=\w)(?<!file)://(?!/)(?:[^\s/]*@)?[^\s\"'<>`]*")
+_CREDENTIALS = re.compile(r"://[^\s/]*:[^\s/]*@|://\S*\?")
 _HOST = re.compile(r"(?:[\w.*-]+|\[[\da-fA-F:.]+\])(?::\d{1,5})?")
 # Any part of a path may be a token, and nothing tells it from a name. These take none there.
 _OPEN_HOST = re.compile(r"git(?:hub|lab)\.com|docs\.[\w.-]+|[\w-]+\.readthedocs\.io")
@@ -74,9 +77,15 @@ def is_secret(name: str, value: str) -> bool:
     return named and not _TRIVIAL.fullmatch(value)
 
 
-def has_credentials(text: str) -> bool:
-    """Say whether a URL in the text has a password or a query."""
-    return bool(re.search(r"://[^\s/]*:[^\s/]*@|://\S*\?", text))
+def as_public(name: str, value: str | None) -> tuple[str, str | None]:
+    """Put a stand-in for a secret in an entry of asv's matrix. It still tells two values apart."""
+
+    def stand_in(text: str) -> str:
+        return f"hidden{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:4]}"
+
+    if value and (is_secret(name, str(value)) or _CREDENTIALS.search(str(value))):
+        value = stand_in(str(value))
+    return stand_in(name) if _CREDENTIALS.search(name) else name, value
 
 
 class Redactor:
@@ -105,6 +114,9 @@ class Redactor:
         if (known := self._known.get(text)) is None:
             known = self._known[text] = self._redact(text)
         return known
+
+    def finds_own_secret(self, text: str) -> bool:
+        return any(len(secret) >= _UNMISTAKABLE and secret in text for secret in self._secrets)
 
     def table(self, table: Mapping[str, str]) -> dict[str, str]:
         """Filter variables or settings, whose names tell more than their values."""

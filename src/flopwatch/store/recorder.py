@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
-from flopwatch.core.redaction import has_credentials, is_secret
+from flopwatch.core.errors import UserError
+from flopwatch.core.redaction import as_public, redactor
 from flopwatch.store import log
-from flopwatch.store.asv_files import replace_json, warn_once
+from flopwatch.store.asv_files import replace_json
 from flopwatch.store.entries import BuildFailure, Run
 from flopwatch.store.journal import Journal, store_abandoned
 from flopwatch.store.listings import BENCHMARKS, MACHINE, VERSIONS
@@ -38,21 +40,30 @@ class Recorder:
         return _Measured(self._results_dir / self.machine, environment)
 
     def write_listings(self, benchmarks: Mapping[str, Any]) -> None:
+        redact = redactor()
+        for name, found in benchmarks.items():
+            if any(redact.finds_own_secret(text) for axis in found["params"] for text in axis):
+                raise UserError(
+                    f"a parameter of {name} holds the value of a secret variable, and parameters"
+                    " are published; read the variable in `setup`"
+                )
         files = {Path(BENCHMARKS): benchmarks, Path(self.machine, MACHINE): self._description}
         for path, entries in files.items():
             replace_json(self._results_dir / path, {**entries, "version": VERSIONS[path.name]})
 
     def extras(self, run: Run, env: Any, benchmarks: Mapping[str, Any]) -> Extras:
         """`env` is asv's environment."""
-        _warn_of_secret_in_name({**env.requirements, **env.env_vars}, env.env_vars)
+        requirements, variables = (
+            dict(starmap(as_public, table.items())) for table in (env.requirements, env.env_vars)
+        )
         header = {
             "commit_hash": run.commit,
             "env_name": run.environment,
             "date": run.commit_date,
-            "params": {**self._description, "python": env.python, **env.requirements},
+            "params": {**self._description, "python": env.python, **requirements},
             "python": env.python,
-            "requirements": env.requirements,
-            "env_vars": env.env_vars,
+            "requirements": requirements,
+            "env_vars": variables,
         }
         axes = {name: tuple(map(tuple, found["params"])) for name, found in benchmarks.items()}
         return Extras(json.dumps(header), axes)
@@ -71,15 +82,3 @@ class Recorder:
         if self._saves and not (isinstance(last, BuildFailure) and last.retry == retry):
             whose = {"machine": self.machine, "environment": environment, "commit": commit}
             log.append(self._results_dir, BuildFailure(**whose, reason=reason, retry=retry))  # type: ignore[arg-type]
-
-
-def _warn_of_secret_in_name(matrix: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
-    """asv names an environment after its `matrix`, and a series by that name, so it must stay."""
-    named = [name for name, value in variables.items() if is_secret(name, str(value))]
-    if any(has_credentials(f"{name} {value}") for name, value in matrix.items()):
-        named.append("a URL's credentials")
-    if named:
-        warn_once(
-            f'"matrix" puts {" and ".join(named)} into the name of an environment, which is '
-            "published. Set a secret in the runner's own variables instead."
-        )

@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
+from flopwatch import asv_plugin
 from flopwatch.cli.options import BudgetOption, ConfigOption, ConfirmingTimeOption
 from flopwatch.core.console import printable
+from flopwatch.core.units import counted
 from flopwatch.report.document import Format, show
 
 _REPORT, _RESULTS = "flopwatch-report/report.json", "flopwatch-results"
@@ -35,13 +37,8 @@ def command(
     branch. pages says whether the site may go to Pages, and deploy puts it there if it may. issues
     opens one issue for each confirmed event.
     """
-    from flopwatch import asv_plugin
-    from flopwatch.analysis.findings import analyse_project
-    from flopwatch.commands import confirm, sync
-    from flopwatch.commands.github import actions, comments, handover, issues, pages, pulls
-    from flopwatch.core.units import counted
+    from flopwatch.commands.github import actions
     from flopwatch.project.config import load_project
-    from flopwatch.report import regressions
 
     def temporary(name: str) -> Path:
         return Path(actions.variable("RUNNER_TEMP"), name)
@@ -51,26 +48,42 @@ def command(
 
     match step:
         case Step.COMPARE:
+            from flopwatch.commands.github.pulls import compare_pull
+
             asv_plugin.setup()
-            raise typer.Exit(pulls.compare_pull(config, temporary(_REPORT), budget))
+            raise typer.Exit(compare_pull(config, temporary(_REPORT), budget))
         case Step.COMMENT:
-            print(printable(comments.comment(temporary(_REPORT))))
+            from flopwatch.commands.github.comments import comment
+
+            print(printable(comment(temporary(_REPORT))))
         case Step.CONFIRM:  # an open regression gets an issue, and must not fail every later run
+            from flopwatch.analysis.findings import analyse_project
+            from flopwatch.commands.confirm import confirm_events
+            from flopwatch.report.regressions import blocks
+
             asv_plugin.setup()
             project = load_project(config)
-            confirm.confirm_events(analyse_project(project), machine(), time_limit)
-            actions.add_summary(regressions.blocks(analyse_project(project), filtered=False))
+            confirm_events(analyse_project(project), machine(), time_limit)
+            actions.add_summary(blocks(analyse_project(project), filtered=False))
         case Step.PACK:
-            count = handover.pack(load_project(config), machine(), temporary(_RESULTS))
+            from flopwatch.commands.github.handover import pack
+
+            count = pack(load_project(config), machine(), temporary(_RESULTS))
             print(f"Packed {counted(count, 'file')}.")
         case Step.PUSH:
-            project = load_project(config)
-            outcome = handover.push(project, machine(), temporary(_RESULTS))
-            show(Format.TEXT, sync.report(outcome, project.settings.results_branch), None)
-        case Step.PAGES:
-            print(printable(pages.check() or "The site may go to Pages."))
-        case Step.DEPLOY:
-            print(printable(pages.deploy()))
+            from flopwatch.commands.github.handover import push
+            from flopwatch.commands.sync import report
+
+            outcome = push(project := load_project(config), machine(), temporary(_RESULTS))
+            show(Format.TEXT, report(outcome, project.settings.results_branch), None)
+        case Step.PAGES | Step.DEPLOY:
+            from flopwatch.commands.github.pages import check, deploy
+
+            said = deploy() if step is Step.DEPLOY else check()
+            print(printable(said or "The site may go to Pages."))
         case Step.ISSUES:
-            for line in issues.open_issues(analyse_project(load_project(config))):
+            from flopwatch.analysis.findings import analyse_project
+            from flopwatch.commands.github.issues import open_issues
+
+            for line in open_issues(analyse_project(load_project(config))):
                 print(printable(line))
