@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TESTS ?= not long
 PINS := benchmarks/requirements.txt
 
-.PHONY: track install test lint pytest test-packages test-gpu evaluate-gpu
+.PHONY: track install test test-all lint pytest test-packages test-gpu evaluate-gpu
 
 # Measure new commits and publish the site. asv installs the libraries in its own environment.
 track: .venv/base
@@ -17,6 +18,9 @@ install: .venv/full
 test:
 	@$(MAKE) --no-print-directory --jobs 2 lint pytest
 
+test-all:
+	@$(MAKE) --no-print-directory test TESTS=
+
 lint: .venv/full
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -25,7 +29,7 @@ lint: .venv/full
 	@sh scripts/lint.sh
 
 pytest: .venv/full test-packages
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "$(TESTS)"
 
 test-packages: | $(BIN)/pip
 	@sh scripts/system-packages.sh drivers browser || test -z "$$CI"

@@ -69,6 +69,7 @@ def values_read(repo):
 
 
 @pytest.mark.parametrize(("remover", "rerun"), [(HOUR, 0), (-HOUR, -HOUR)])
+@pytest.mark.long
 def test_a_run_before_a_removal_goes_and_one_after_it_stays(pair, measure, remover, rerun):
     runner, other = pair
     measure(runner, 1)

@@ -134,6 +134,7 @@ def kernels(repo, tmp_path):
     return Repo(repo.path / "kernels")
 
 
+@pytest.mark.long
 def test_an_edit_in_a_submodule_is_compared_committed_or_not(repo, kernels):
     kernels.set(TURNS=2)
     assert ratios(repo, "HEAD") == [2]
@@ -154,6 +155,7 @@ def test_a_checkout_that_fails_half_way_leaves_no_commit_installed(repo, kernels
     assert stored(repo, good) == [1]
 
 
+@pytest.mark.long
 def test_no_commit_keeps_the_others_from_being_measured(repo):
     repo.write("benchmarks/own.py", COST + "assert tiny.TURNS != 4\n")
     repo.flopwatch("track", "-b", "^own")

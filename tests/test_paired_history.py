@@ -4,6 +4,7 @@ import json
 import os
 
 import numpy as np
+import pytest
 
 SUITE = """
     import os, tiny
@@ -67,6 +68,7 @@ def test_the_code_is_told_from_the_machine_in_any_order(repo, tmp_path):
     assert [(e["after"], e["confirmed"]) for e in events if e["cause"] == "code"] == [(slow, True)]
 
 
+@pytest.mark.long
 def test_a_library_that_no_commit_chose_is_the_same_on_both_sides(repo, env_dir):
     repo.write("pins.txt", f"numpy=={np.__version__}\nsix\n")
     repo.write(

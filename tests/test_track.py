@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from support.repo import ADD, Repo
 
 
@@ -82,6 +83,7 @@ def test_a_shallow_clone_and_a_new_host_name_are_told_what_to_do(repo, tmp_path)
     assert "git fetch --unshallow" in error and "set FLOPWATCH_MACHINE" in error
 
 
+@pytest.mark.long
 def test_a_mended_configuration_and_a_new_benchmark_are_picked_up(repo):
     repo.configure(install_command=["python instal.py"])
     repo.flopwatch("track", status=2)

@@ -13,7 +13,7 @@ concurrency:
 
 jobs:
   test:
-    name: make test (${{ matrix.python }})
+    name: make test-all (${{ matrix.python }})
     strategy:
       fail-fast: false
       matrix:
@@ -31,6 +31,6 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: sudo sh scripts/system-packages.sh drivers browser
       - run: pipx install uv
-      - run: make test
+      - run: make test-all
         env:
           UV_TORCH_BACKEND: cpu

@@ -96,9 +96,3 @@ def test_asv_is_left_to_itself_in_a_mercurial_repository(repo):
     repo.asv("machine", "--yes")
     assert "1 total benchmarks" in repo.asv("run", "-E", "existing", "--quick")
     assert "needs git" in repo.flopwatch("track", status=2).stderr
-
-
-def test_an_existing_python_says_that_nothing_is_stored(repo):
-    repo.write("benchmarks/arrays.py", "def track_one():\n    return 1\n")
-    assert "--set-commit-hash" in repo.asv("run", "-E", "existing", "--quick")
-    assert not repo.measured()

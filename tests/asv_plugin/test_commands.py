@@ -5,6 +5,7 @@ import math
 import os
 import sys
 
+import pytest
 from support.repo import ADD
 
 PLAIN = """
@@ -63,6 +64,7 @@ def test_run_on_a_range_then_compare_and_publish(repo):
     assert ADD in json.loads((repo.path / "stock/index.json").read_text())["benchmarks"]
 
 
+@pytest.mark.long
 def test_new_means_new_to_this_machine(repo):
     repo.asv("run", "NEW", "--machine", "one")
     second = repo.commit()
@@ -91,7 +93,8 @@ def test_an_existing_environment_is_measured_and_stored_only_on_request(repo):
     (repo.path / "benchmarks/__init__.py").write_text(
         f"import sys; sys.path.append({str(repo.path)!r})"
     )
-    assert "±" in repo.asv("run", "-E", "existing")
+    said = repo.asv("run", "-E", "existing")
+    assert "±" in said and "Nothing is stored" in said and "--set-commit-hash" in said
     assert not list(repo.results.glob("*/*-*"))
     repo.asv("run", "-E", f"existing:{sys.executable}", "--set-commit-hash", "HEAD")
     assert repo.row(repo.first)["result"][0] > 0

@@ -193,6 +193,7 @@ def test_torch_compiles_each_case_afresh_and_never_while_timed(tmp_path, device)
 
 
 @pytest.mark.parametrize("device", ["torch-cpu", GPU[0]])
+@pytest.mark.long
 def test_the_example_runs_from_its_checkout(tmp_path, device):
     require_device(device)
     folder = shutil.copytree(EXAMPLE, tmp_path / "example")

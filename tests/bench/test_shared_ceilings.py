@@ -48,6 +48,7 @@ def other_work():
         process.wait()
 
 
+@pytest.mark.long
 def test_numpy_gets_the_ceiling_of_its_cores_and_a_busy_moment_cannot_lower_it(bench, request):
     if not require_device("opencl").info.software:
         pytest.skip("OpenCL is not on the CPU")

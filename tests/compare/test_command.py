@@ -187,6 +187,7 @@ def test_the_working_tree_is_compared_and_left_as_it_is(repo, verdicts):
     assert not repo.results.exists()
 
 
+@pytest.mark.long
 def test_a_larger_error_is_shown_and_fails_only_beyond_its_tolerance(repo):
     repo.set(OFFSET=2e-7)
     assert "less accurate" in repo.flopwatch("compare", "HEAD", "-b", "error").stdout
@@ -233,6 +234,7 @@ def test_no_process_is_left_stopped_or_running(repo, number):
     assert_gone(note.read_text().split())
 
 
+@pytest.mark.long
 def test_a_new_function_with_its_benchmark_does_not_hide_a_slowdown(repo, verdicts, tmp_path):
     repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), str(tmp_path / "shallow"))
     repo = Repo(tmp_path / "shallow")
@@ -244,6 +246,7 @@ def test_a_new_function_with_its_benchmark_does_not_hide_a_slowdown(repo, verdic
     verdicts("HEAD", "-b", "fresh", status=2, where=repo)
 
 
+@pytest.mark.long
 def test_a_long_hang_fails_and_a_mishap_on_the_base_hides_nothing(repo, verdicts, tmp_path):
     repo.write(
         "benchmarks/odd.py",

@@ -72,6 +72,7 @@ def test_a_slow_call_now_and_then_is_a_cost(repo, verdicts):
         assert [case[key] for case in cases.values()] == pytest.approx([2, 1.4, 1.2], rel=0.05)
 
 
+@pytest.mark.long
 def test_too_few_pairs_show_a_large_change_and_clear_nothing(repo, verdicts):
     repo.write(
         "benchmarks/few.py",
@@ -150,6 +151,7 @@ def test_the_change_answers_for_what_it_does_to_the_suite(repo, verdicts):
     assert report["left_out"] == ["s.track_added"]
 
 
+@pytest.mark.long
 def test_neither_side_is_blamed_for_a_busy_or_a_full_device(repo, verdicts, tmp_path):
     repo.write("benchmarks/devices.py", DEVICES.format(notes=str(tmp_path)))
     repo.commit(TURNS=2)
@@ -158,6 +160,7 @@ def test_neither_side_is_blamed_for_a_busy_or_a_full_device(repo, verdicts, tmp_
     assert not (tmp_path / "overdrawn").exists()
 
 
+@pytest.mark.long
 def test_tracked_times_samples_and_a_shared_cache_are_as_in_asv(repo, verdicts):
     source = """
         import time, tiny

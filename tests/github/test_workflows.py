@@ -95,6 +95,7 @@ def test_a_runner_that_fails_still_shares_and_publishes(repo, github, actions):
     assert actions.stock_deployments == actions.uploaded
 
 
+@pytest.mark.long
 def test_a_private_repositorys_site_is_an_artifact_until_its_owner_asks(github, actions):
     github.visibility = "private"
     jobs = actions.trigger("track", "push")["ubuntu-latest"]

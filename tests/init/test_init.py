@@ -43,6 +43,7 @@ def track(repo, *args):
     return repo.flopwatch("track", *args).stdout
 
 
+@pytest.mark.long
 def test_the_example_runs_at_once_in_a_package(empty):
     empty.write("pyproject.toml", '[project]\nname = "mine"\nversion = "1"\n')
     empty.write("mine/__init__.py", "")
@@ -55,6 +56,7 @@ def test_the_example_runs_at_once_in_a_package(empty):
     assert empty.git("status", "--porcelain") == ""
 
 
+@pytest.mark.long
 def test_the_page_on_your_own_kernel(empty):
     require_device("opencl")
     example, page = ROOT / "examples/own-kernel", (ROOT / "docs/own-kernel.md").read_text()

@@ -15,6 +15,11 @@ SIZES = (10, 1000, 100000)
 
 @pytest.fixture(scope="session")
 def browser():
+    """FLOPWATCH_FIREFOX names a Firefox to use in place of Chromium."""
+    if firefox := os.environ.get("FLOPWATCH_FIREFOX"):
+        with sync_playwright() as playwright:
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        return
     chromium = find_chromium()
     if chromium is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")

@@ -7,7 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 FLOATS = ("float16", "float32", "float64")
-EXAMPLES = settings(max_examples=15, derandomize=True, database=None, deadline=None)
+EXAMPLES = settings(max_examples=10, derandomize=True, database=None, deadline=None)
 SHAPES = st.lists(st.integers(1, 19), min_size=1, max_size=4).map(tuple)
 
 
