@@ -53,4 +53,5 @@ $(BIN)/pip:
 .venv/full: pyproject.toml $(PINS) | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[dev]'
 	$(BIN)/python scripts/install_libraries.py
+	$(BIN)/pip install --quiet --constraint $(PINS) --only-binary :all: 'numba>=0.61' || test -z "$$CI"
 	@touch $@ .venv/base

@@ -117,10 +117,18 @@ def _grouping(seed: int) -> list[str]:
     ]
 
 
+def _creep(rng: np.random.Generator) -> list[str]:
+    level = 1.004 ** np.clip(np.arange(120) - 20, 0, 80)
+    values = with_noise(np.repeat(level[:, None], 50, axis=1), rng, 0.02, 0.02)
+    ours = ", ".join(event.kind for event in _analysed(values).events)
+    title = "Rows for 50 series that creep by 0.4% for 80 commits"
+    return [title, "2% noise, 2% outliers", "one drift", ours, str(sum(map(len, _asvs(values))))]
+
+
 def main(series: int = 1000, seed: int = 2027) -> None:
     rng = np.random.default_rng(seed)
     rows = [row for setting in _SETTINGS for row in _detection(setting, series, rng)]
-    rows = [*sorted(rows, key=lambda row: row[0]), _grouping(seed)]
+    rows = [*sorted(rows, key=lambda row: row[0]), _grouping(seed), _creep(rng)]
     header = ("Measure", "Series", "Target", "flopwatch", "asv")
     show(Format.TEXT, [Table(header, rows, right=(3, 4))], None)
 

@@ -1,7 +1,6 @@
-"""Install the suite's pinned libraries and Numba into this Python, but for those with no wheel."""
+"""Install the suite's pinned libraries into this Python, but for those with no wheel."""
 
 import sys
-import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,10 +17,7 @@ python = SimpleNamespace(
     build_env_vars={},
     run=lambda args, **options: util.check_output([sys.executable, *args], **options),
 )
-with tempfile.TemporaryDirectory() as folder:
-    pins = Path(folder, "requirements.txt")
-    pins.write_text(f"{Path('benchmarks/requirements.txt').read_text()}numba>=0.61\n")
-    try:
-        install_pins(python, pins, _TIMEOUT)
-    except util.ProcessError as error:
-        sys.exit(f"{error.stdout}{error.stderr}")
+try:
+    install_pins(python, Path("benchmarks/requirements.txt").absolute(), _TIMEOUT)
+except util.ProcessError as error:
+    sys.exit(f"{error.stdout}{error.stderr}")

@@ -25,8 +25,9 @@ def private_machine(tmp_path_factory):
         patch.setenv("PIP_COMPILE", "false")
         # A background job ignores SIGINT, and the commands under test would inherit that.
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        patch.delenv("FLOPWATCH_MACHINE", raising=False)
-        patch.delenv("FLOPWATCH_LARGE", raising=False)
+        ours = "FLOPWATCH_MACHINE", "FLOPWATCH_LARGE", "FLOPWATCH_DATA_DIR"
+        for name in (*ours, "RUNNER_ENVIRONMENT", "UV_TORCH_BACKEND"):
+            patch.delenv(name, raising=False)
         for role in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{role}_NAME", "test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@localhost")

@@ -108,13 +108,13 @@ def test_a_pull_request_s_summary_and_report_hold_nothing_private(repo, monkeypa
 
 
 def test_no_secret_names_an_environment_or_a_case(repo, monkeypatch):
-    repo.configure(matrix={"env_nobuild": {"DATA_TOKEN": ["HUSH9"]}})
+    repo.configure(matrix={"env_nobuild": {"DATA_TOKEN": ["HUSH-HUSH"]}})
     repo.write(
         "benchmarks/arrays.py",
         "import os\ndef track_a():\n    return len(os.environ['DATA_TOKEN'])",
     )
     repo.asv("run", "--quick")
-    assert repo.row(repo.first, "arrays.track_a")["result"] == [5]
+    assert repo.row(repo.first, "arrays.track_a")["result"] == [9]
     monkeypatch.setenv("DB_PASSWORD", "HUSH-long-enough")
     repo.write(
         "benchmarks/arrays.py",

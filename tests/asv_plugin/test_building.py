@@ -1,4 +1,7 @@
+import os
 import shutil
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,7 +35,12 @@ def test_each_commit_runs_on_its_own_pins_in_one_environment(repo):
     assert len({path.name[8:] for path in repo.results.glob("*/*-*.json")}) == 1
 
 
-def test_the_default_build_copes_with_a_dependency_and_with_older_commits(repo):
+@pytest.mark.parametrize("backend", ["", pytest.param("cpu", marks=pytest.mark.long)])
+def test_the_default_build_copes_with_a_dependency_and_with_older_commits(
+    repo, monkeypatch, backend
+):
+    monkeypatch.setenv("UV_TORCH_BACKEND", backend)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     repo.configure(build_command=None, install_command=None, uninstall_command=None)
     repo.write(
         "pyproject.toml",

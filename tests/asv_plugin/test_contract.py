@@ -38,6 +38,9 @@ PATCHED = {
 }
 # The same for those that are called behind asv's back.
 CALLED = {
+    "asv.environment:Environment._install_project": "self repo commit_hash build_dir",
+    "asv.environment:Environment._interpolate_and_run_commands": "self commands default_cwd "
+    "extra_env",
     "asv.environment:iter_matrix": "environment_type pythons conf",
     "asv.environment:get_environments": "conf env_specifiers verbose",
     "asv.environment:Environment._set_installed_commit_hash": "self commit_hash",

@@ -1,5 +1,6 @@
 """`metrics`, `peakmem_*`, `cache` and compiled code, through `flopwatch bench`."""
 
+import importlib.util
 import json
 import shutil
 from pathlib import Path
@@ -149,6 +150,8 @@ class Changing(DeviceBenchmark):
 
 
 def test_numba_compiles_once_outside_the_timeout_and_never_while_timed(tmp_path):
+    if not importlib.util.find_spec("numba"):
+        pytest.skip("Numba has no wheel here")
     cases = bench(tmp_path, NUMBA, rounds=2)
     assert set(reasons(cases, "Total")) == {None}
     assert (tmp_path / "benchmarks/compiled").read_text().split().count("total") == 4

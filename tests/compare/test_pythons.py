@@ -1,5 +1,6 @@
 """`flopwatch compare` on Pythons other than those that it makes itself."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,12 @@ def state_of(folder):
     return {path: path.lstat().st_ctime_ns for path in folder.rglob("*")}
 
 
-def test_two_built_environments_are_compared_and_left_as_they_were(repo, verdicts, tmp_path):
+def test_two_built_environments_are_compared_and_left_as_they_were(
+    repo, verdicts, tmp_path, monkeypatch
+):
+    # Neither way into the working tree may lead both sides to its copy.
+    monkeypatch.setenv("PYTHONPATH", f"{repo.path}:{os.environ.get('PYTHONPATH', repo.path)}")
+    repo.write("benchmarks/__init__.py", f"import sys; sys.path.insert(0, {str(repo.path)!r})")
     repo.write("benchmarks/arrays.py", SUITE)
     shutil.rmtree(repo.path / ".git")
     built = tmp_path / "built"
@@ -32,6 +38,7 @@ def test_two_built_environments_are_compared_and_left_as_they_were(repo, verdict
     assert report["head"] == str(sides[-1]) and state_of(built) == before
 
     (site / "tiny.py").unlink()
+    repo.write("benchmarks/__init__.py", "")
     said = repo.flopwatch("compare", "--base-python", sides[-1], *sides[2:], status=2).stderr
     assert said.splitlines()[0].endswith("No module named 'tiny' (arrays.py:1)")
     assert len(said.splitlines()) == 2

@@ -50,3 +50,18 @@ def test_a_runner_of_ones_own_keeps_its_data_out_of_the_workspace(tmp_path):
     }
     shell(action_step("Suit the runner")["run"], tmp_path, variables)
     assert (tmp_path / "env").read_text() == "FLOPWATCH_DATA_DIR=/tools/flopwatch/7\n"
+
+
+def test_a_runner_does_not_undo_what_another_changed_in_the_listing(fleet, tmp_path):
+    runner, rival = fleet.runner(), fleet.runner()
+    runner.listing({"time_a": {"version": "1"}})
+    runner.sync()
+    runner.sync()
+    rival.sync()
+    rival.listing({"time_a": {"version": "2"}})
+    rival.sync()
+    runner.listing({"time_a": {"version": "1"}, "time_b": {}})
+    pack(project_of(runner), "one", tmp_path / "artifact")
+    push(project_of(fleet.runner()), "one", tmp_path / "artifact")
+    listing = json.loads((fleet.fresh().path / "benchmarks.json").read_text())
+    assert listing == {"time_a": {"version": "2"}, "time_b": {}, "version": 2}

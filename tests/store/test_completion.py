@@ -38,3 +38,10 @@ def test_a_line_with_wrong_cases_completes_nothing(stored):
     log = stored.run(0, {})
     log.write_text(log.read_text().replace('"cases":[]', '"cases":3'))
     assert Completion(log).commit(["time_a"]) is None
+
+
+def test_a_pasted_case_name_completes_its_case(stored):
+    name = "time_a('x', [1)"
+    stored.file(0, {"time_a": 1.0})
+    path = stored.run(0, {name: 1.0}, filters=(name,))
+    assert Completion(path).commit([name]) == stored.commit(0)

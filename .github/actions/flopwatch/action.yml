@@ -39,7 +39,8 @@ runs:
       continue-on-error: true
       shell: bash
       run: |
-        "$RUNNER_TEMP/flopwatch/bin/pip" install --quiet --only-binary :all: uv py-rattler pyyaml
+        "$RUNNER_TEMP/flopwatch/bin/pip" install --quiet --only-binary :all: uv
+        "$RUNNER_TEMP/flopwatch/bin/pip" install --quiet --only-binary :all: py-rattler pyyaml
     - name: Suit the runner
       if: inputs.drivers == 'true'
       shell: bash
@@ -47,7 +48,7 @@ runs:
         if [ "$RUNNER_ENVIRONMENT" != github-hosted ]; then
           # Any other workflow's checkout would clean the workspace.
           echo "FLOPWATCH_DATA_DIR=$RUNNER_TOOL_CACHE/flopwatch/$GITHUB_REPOSITORY_ID" >> "$GITHUB_ENV"
-        elif ! command -v nvidia-smi > /dev/null; then
+        elif command -v uv > /dev/null && ! command -v nvidia-smi > /dev/null; then
           # A CUDA build of torch would fill the disk. uv's downloads go into the cache that is kept.
           echo "UV_TORCH_BACKEND=cpu" >> "$GITHUB_ENV"
           echo "UV_CACHE_DIR=$(python3 -m pip cache dir)/uv" >> "$GITHUB_ENV"

@@ -19,6 +19,7 @@ from flopwatch.analysis.recovery import followed
 from flopwatch.analysis.rules import Rules
 from flopwatch.analysis.runners import RunnerState, runner_states
 from flopwatch.analysis.shifts import Shift, trace
+from flopwatch.core.case import ERROR_UNIT
 from flopwatch.core.errors import UserError
 from flopwatch.core.settings import Project
 from flopwatch.stats.verdicts import THRESHOLD
@@ -115,11 +116,14 @@ def _all_shifts(
     history: History, rules: Rules, lines: Mapping[Runner, CodeOnly]
 ) -> Iterator[tuple[str, Shift]]:
     quick = np.array([run.purpose == "quick" for run in history.runs], bool)
+    hosted = {run.runner for run in history.runs if run.hosted}
     for branch, members in history.timeline.branches.items():
         usable = np.isin(history.positions, list(members)) & ~quick
         for runner, series in groupby(history.series, key=lambda series: series.runner):
             of_case: dict[str, list[Shift]] = {}
-            for shift in _shifts_of(history, rules, branch, usable, lines[runner], series):
+            for shift in _shifts_of(
+                history, rules, branch, usable, lines[runner], series, runner in hosted
+            ):
                 of_case.setdefault(shift.series.case.name, []).append(shift)
             for shifts in of_case.values():
                 directed = rules.better(shifts[0].series.case) is not None
@@ -133,12 +137,13 @@ def _shifts_of(
     usable: NDArray[np.bool_],
     line: CodeOnly,
     of_runner: Iterable[Series],
+    hosted: bool,
 ) -> Iterator[Shift]:
     """Pairs give the changes in the code. Steps are sought in what is left of a series.
 
-    On a hosted runner, what is left tells only which computer each job got.
+    On a `hosted` runner, that tells only which computer each job got. An error has no pairs.
     """
-    traces, steady = [], np.array([not run.hosted for run in history.runs], bool)
+    traces = []
     paired: dict[Series, PairedSeries] = {}
     for series in of_runner:
         points = _measured(series.points.compress(usable[series.points["run"]]))
@@ -151,7 +156,7 @@ def _shifts_of(
             yield from found.shifts(smallest, not higher)
             yield from found.drifts(math.log1p(threshold), not higher)
             points = found.rest()
-        if len(points := points.compress(steady[points["run"]])) > 1:
+        if len(points) > 1 and (not hosted or series.case.benchmark.unit == ERROR_UNIT):
             traces += trace(series, points, history.positions[points["run"]], threshold, higher)
     for shift in settled_shifts(traces):
         yield paired[shift.series].restored(shift) if shift.series in paired else shift

@@ -17,7 +17,7 @@ class SuiteDiff:
     """`is_all` says that the commits change nothing but the suite's Python files."""
 
     def __init__(self, suite: Path, repo: Path | None, before: str, after: str) -> None:
-        self._suite, self._repo, self._commits = suite.resolve(), repo, (before, after)
+        self._suite, self._commits = suite.resolve(), (before, after)
         inside: list[bool] = []
         if repo and before != after:
             with suppress(GitError):  # a shallow clone lacks one of the two

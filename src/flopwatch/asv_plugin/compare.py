@@ -15,6 +15,7 @@ from asv_runner.console import color_print
 from asv_runner.statistics import get_err
 
 from flopwatch.analysis.margins import Gap, stored_gaps
+from flopwatch.core.case import benchmark_of
 from flopwatch.core.console import notice
 from flopwatch.core.direction import Direction, better_advice, better_way
 from flopwatch.core.errors import UserError
@@ -151,7 +152,7 @@ def _print(
         a, b = old.get(key, _Value()), new.get(key, _Value())
         way = better_way(name, b.unit or "", project.settings.better)
         mark, ratio, doubtful = _judged(a, b, gaps.get(key), way, flags)
-        undirected += [name.partition("(")[0]] * (mark == "+" and not way)
+        undirected += [benchmark_of(name)] * (mark == "+" and not way)
         text = "~" * doubtful + f"{ratio:.2f}" if math.isfinite(ratio) else "n/a"
         label = f"{name} [{machine}/{environment}]" if several else name
         rows.append((math.inf if math.isnan(ratio) else ratio, [mark, str(a), str(b), text, label]))

@@ -10,7 +10,7 @@ from asv import util
 
 from flopwatch.core.case import selection_pattern
 from flopwatch.core.errors import UserError
-from flopwatch.core.redaction import as_public
+from flopwatch.core.redaction import public_requirements, public_value
 from flopwatch.measure.lock import machine_lock
 from flopwatch.measure.side import profile_of
 from flopwatch.project import building
@@ -36,8 +36,8 @@ def public_name(
 ) -> Any:
     """The name is published. That for the `build` only leads to a folder, by its hash."""
     if not build:
-        needs = dict(as_public(*entry) for entry in needs.items())
-        variables = {key: as_public(key[1], value)[1] for key, value in variables.items()}
+        needs = public_requirements(needs)
+        variables = {key: public_value(key[1], value) for key, value in variables.items()}
     return original(tool, python, needs, variables, build)
 
 

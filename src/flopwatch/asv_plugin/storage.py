@@ -7,7 +7,7 @@ from typing import Any
 from asv import util
 
 from flopwatch.store import log
-from flopwatch.store.asv_files import read_json, replace_json, warn_once
+from flopwatch.store.asv_files import other_version, read_json, replace_json, warn_once
 from flopwatch.store.entries import Removal
 from flopwatch.store.stored_json import Damaged
 
@@ -35,10 +35,7 @@ def load_json(
         warn_once(f"{source}: {reason}")
         data = {"version": api_version} if api_version else {}
     if api_version is not None and data.pop("version", None) != api_version:
-        raise util.UserError(
-            f"{source} is not in version {api_version} of asv's format; "
-            "`asv update` converts an older one"
-        )
+        raise util.UserError(other_version(source, api_version))
     return data
 
 

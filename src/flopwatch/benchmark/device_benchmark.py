@@ -100,7 +100,7 @@ class DeviceBenchmark:
         return Work()
 
     def setup(self, *params: Any, **named: Any) -> None:
-        """Make the inputs, and any output. It runs once per case and process."""
+        """Make the inputs, and any output. It may run several times in one process."""
 
     def teardown(self, *params: Any) -> None:
         """Free anything that is not an attribute. Attributes are dropped afterwards."""

@@ -24,6 +24,7 @@ class Reference:
     relative to its right value, or to `scale` if that is larger, so that cancellation near zero
     does not count. `scale` defaults to the mean magnitude, masks left out. `tolerance` defaults to
     four times the epsilon of the output's dtype, to more for a long sum, and to zero for integers.
+    A returned result has wider defaults.
     """
 
     values: HostArray

@@ -31,7 +31,7 @@ def build_app() -> typer.Typer:
 
     for module in pkgutil.iter_modules(commands.__path__):
         function = importlib.import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name.replace("_", "-"))(function)
+        app.command(module.name)(function)
     return app
 
 

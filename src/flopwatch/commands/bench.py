@@ -98,9 +98,9 @@ def choose(suite: list[Case], selection: Selection) -> list[Case]:
         if all(case.params[2] != repr(size) for case in cases):
             raise UserError(f"--size {size}: none of the chosen benchmarks takes a shape")
     # A timed case has its own error, so `track_error` would only repeat it.
-    timed = {case.benchmark.rpartition(".")[0] for case in cases if case.timed}
+    timed = {case.owner for case in cases if case.timed}
     repeats = {c for c in cases if c.device and c.unit == ERROR_UNIT}
-    return [c for c in cases if c not in repeats or c.benchmark.rpartition(".")[0] not in timed]
+    return [c for c in cases if c not in repeats or c.owner not in timed]
 
 
 def _no_case(matching: list[Case], selection: Selection) -> UserError:

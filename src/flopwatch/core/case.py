@@ -1,5 +1,6 @@
 """A case is one benchmark with one value of each parameter."""
 
+import ast
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -18,6 +19,11 @@ PARAMS_RULE = "the params of a DeviceBenchmark start with lists of devices, dtyp
 def case_name(benchmark: str, params: Sequence[str]) -> str:
     """Spell a case as asv does, from the `repr` of each parameter."""
     return f"{benchmark}({', '.join(params)})" if params else benchmark
+
+
+def benchmark_of(name: str) -> str:
+    """Stored runs know a case by its name alone."""
+    return name.partition("(")[0]
 
 
 def parameter_label(text: str) -> str:
@@ -61,6 +67,16 @@ class Case:
     @property
     def name(self) -> str:
         return case_name(self.benchmark, self.params)
+
+    @property
+    def owner(self) -> str:
+        """Its class, or the module of a plain function."""
+        return self.benchmark.rpartition(".")[0]
+
+    @property
+    def dtype(self) -> str:
+        """Only a case on a device has one."""
+        return str(ast.literal_eval(self.params[1]))
 
     @property
     def baseline_case(self) -> "Case":

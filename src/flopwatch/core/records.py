@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 Status = Literal["ok", "skipped", "failed"]
+CHANGED = "slower", "changed", "faster"
+"""The verdicts that say that a case has changed."""
 
 
 def _real(value: Any) -> float:

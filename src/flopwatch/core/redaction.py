@@ -77,15 +77,20 @@ def is_secret(name: str, value: str) -> bool:
     return named and not _TRIVIAL.fullmatch(value)
 
 
-def as_public(name: str, value: str | None) -> tuple[str, str | None]:
-    """Put a stand-in for a secret in an entry of asv's matrix. It still tells two values apart."""
+def public_requirements(requirements: Mapping[str, str]) -> dict[str, str]:
+    """Return asv's matrix of packages with a stand-in for each URL that has credentials."""
+    return {_public(name): version and _public(version) for name, version in requirements.items()}
 
-    def stand_in(text: str) -> str:
-        return f"hidden{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:4]}"
 
-    if value and (is_secret(name, str(value)) or _CREDENTIALS.search(str(value))):
-        value = stand_in(str(value))
-    return stand_in(name) if _CREDENTIALS.search(name) else name, value
+def public_value(name: str, value: str) -> str:
+    """The same for the value of one of its variables."""
+    return _public(value, is_secret(name, value) and len(value) >= _SHORT)
+
+
+def _public(text: str, hidden: bool = False) -> str:
+    """The stand-in still tells two values apart."""
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return f"hidden{digest[:4]}" if hidden or _CREDENTIALS.search(text) else text
 
 
 class Redactor:

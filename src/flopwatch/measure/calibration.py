@@ -1,6 +1,5 @@
 """When a command has a worker measure ceilings, and on which devices."""
 
-import ast
 import functools
 import os
 from collections import Counter
@@ -35,12 +34,12 @@ def _beats(device: DeviceInfo, case: Case, result: CaseResult | None) -> bool:
     """Data that fits in the cache may beat the memory ceiling by right."""
     if not (case.timed and result and result.value):
         return False
-    share = share_of_ceiling(result.value, result.work, ast.literal_eval(case.params[1]), device)
+    share = share_of_ceiling(result.value, result.work, case.dtype, device)
     return bool(share and share.above and not (share.bound == "memory" and share.fits_in_cache))
 
 
 def _dtypes(cases: Iterable[Case]) -> set[str]:
-    return {ast.literal_eval(case.params[1]) for case in cases}
+    return {case.dtype for case in cases}
 
 
 def _to_measure(device: DeviceInfo, dtypes: Collection[str]) -> list[str]:

@@ -2,28 +2,24 @@
 
 import inspect
 import json
-import os
 import re
+import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from asv import util
 
 from flopwatch.core.git import GitError
-from flopwatch.core.machine import TORCH_BACKEND
 from flopwatch.project.checkout import check_out, checked_out
 from flopwatch.project.config import settings_of
-from flopwatch.project.pins import NETWORK_TROUBLE, install_pins
+from flopwatch.project.pins import NETWORK_TROUBLE, install_pins, lacks_pins, uv_command
 from flopwatch.worker.isolation import CACHES, PLACES
 
 # asv's own defaults fail once a project has a dependency, and reinstall each one over its pin.
 _BUILD = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"]
-_INSTALL = [
-    "in-dir={env_dir} python -m pip install --no-deps --force-reinstall {wheel_file}",
-    "in-dir={env_dir} python -m pip install {wheel_file}",
-]
-_INSTALL_BY_UV = [_INSTALL[0], "in-dir={env_dir} uv pip install --python {env_dir} {wheel_file}"]
+_INSTALL = "in-dir={env_dir} python -m pip install --no-deps --force-reinstall {wheel_file}"
 _PASSING_TROUBLE = re.compile(
     f"No matching distribution|Could not find a version|{NETWORK_TROUBLE.pattern}"
 )
@@ -48,11 +44,9 @@ class BuildError(util.ProcessError):  # type: ignore[misc]
 
 
 def adopt(env: Any, conf: Any) -> None:
-    """Give an environment our default commands, and tell its processes where things are."""
+    """Give an environment our default build, and tell its processes where things are."""
     if env._build_command is None:
         env._build_command = _BUILD
-    if env._install_command is None:
-        env._install_command = _INSTALL_BY_UV if os.environ.get(TORCH_BACKEND) else _INSTALL
     repo = Path(conf.repo or ".").resolve()
     if env.can_install_project():
         places = {
@@ -69,6 +63,17 @@ def adopt(env: Any, conf: Any) -> None:
 def _last_lines(error: Any) -> str:
     lines = f"{error.stdout}\n{error.stderr}".strip().splitlines()
     return "\n".join([*lines[-12:], str(error)])[-2000:]
+
+
+def _install_wheel(env: Any, repo: Any, commit: str, source: str) -> None:
+    """Stands in for asv's step where there is no `install_command`."""
+    dependencies = "in-dir={env_dir} python -m pip install {wheel_file}"
+    if uv := uv_command():
+        program = shlex.quote(uv).replace("{", "{{").replace("}", "}}")
+        dependencies = f"{program} pip install --python {{env_dir}} {{wheel_file}}"
+    # In the place of a pin with no wheel, the project's own range would bring another version.
+    commands = [_INSTALL] if lacks_pins(env) else [_INSTALL, dependencies]
+    env._interpolate_and_run_commands(commands, source, env.build_env_vars)
 
 
 class _Source:
@@ -112,6 +117,8 @@ def install(env: Any, conf: Any, repo: Any, commit: str) -> None:
     """Do as asv's `install_project` does, or raise BuildError."""
     if env.can_install_project():
         _distrust_other_checkout(env)
+    if conf.install_command is None:
+        env._install_project = partial(_install_wheel, env)
     stock = inspect.unwrap(type(env).install_project)  # the plugin's would call this again
     try:
         stock(env, conf, _Source(repo, env, conf), commit)

@@ -70,25 +70,32 @@ def one_environment(conf: Any, specs: Sequence[str]) -> Any:
 
 def _made_by(conf: Any, spec: str | None) -> tuple[list[Any], dict[str, str]]:
     """Return the environments that work, and what is wrong with the other Pythons."""
-    # One that another `-E` has made may be known by its name alone.
-    named = re.fullmatch(r"(\w+)-py([\w.]+)(-.*)?", spec or "")
-    if named and spec not in {env.name for env in _listed(conf, None)}:
-        spec = ":".join(named.group(1, 2))
-    tool, _, python = (spec or "").partition(":")
-    pythons = [python] if python else [named[2]] if named else list(map(str, conf.pythons))
-    tool = named[1] if named else tool or ("" if python else conf.environment_type)
-    _require_tool(tool, pythons)
-    listed = _listed(conf, spec)
-    if named and not (listed := [env for env in listed if env.name == named[0]]):
-        known = ", ".join(env.name for env in _listed(conf, None)) or "none"
-        raise UserError(f"no environment {named[0]}; the configuration has {known}")
-    if tool == "existing":
-        return listed, {} if listed else {python: "does not start"}
-    states = {env.python: _trouble_of(env) for env in listed}
-    absent = (p for p in pythons if p not in states and not _is_excluded(conf, tool, p))
-    troubles = dict.fromkeys(absent, "is not on the path") | states
+    if named := re.fullmatch(r"(\w+)-py([\w.]+)(-.*)?", spec or ""):
+        listed, pythons = _called(conf, named[0], named[1], named[2]), list[str]()
+    else:
+        tool, _, python = (spec or conf.environment_type).partition(":")
+        pythons = [python] if python else list(map(str, conf.pythons))
+        _require_tool(tool, pythons)
+        listed = _listed(conf, spec)
+        if tool == "existing" or not all(env.can_install_project() for env in listed):
+            return listed, {} if listed else {python: "does not start"}
+        pythons = [each for each in pythons if python or not _is_excluded(conf, tool, each)]
+    states = dict.fromkeys(pythons, "is not on the path") | {
+        e.python: _trouble_of(e) for e in listed
+    }
     working = [env for env in listed if not states[env.python]]
-    return working, {f"Python {name}": why for name, why in troubles.items() if why}
+    return working, {f"Python {name}": why for name, why in states.items() if why}
+
+
+def _called(conf: Any, name: str, tool: str, python: str) -> list[Any]:
+    """The configuration may lack it, if another `-E` has made it."""
+    _require_tool(tool, [python])
+    usual = _listed(conf, None)
+    for env in (*usual, *_listed(conf, f"{tool}:{python}")):
+        if env.name == name:
+            return [env]
+    known = ", ".join(env.name for env in usual) or "none"
+    raise UserError(f"no environment {name}; the configuration has {known}")
 
 
 def _listed(conf: Any, spec: str | None) -> list[Any]:
@@ -99,7 +106,7 @@ def _listed(conf: Any, spec: str | None) -> list[Any]:
 
 
 def _is_excluded(conf: Any, tool: str, python: str) -> bool:
-    entries = environment.iter_matrix(tool or conf.environment_type, [python], conf)
+    entries = environment.iter_matrix(tool, [python], conf)
     return all(entry["python", None] != python for entry in entries)
 
 

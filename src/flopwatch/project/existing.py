@@ -53,14 +53,12 @@ class ExistingPython(Installation):
             **os.environ,
             **host_variables(),
             "PATH": f"{program.parent}{os.pathsep}{os.environ.get('PATH', '')}",
+            "PYTHONPATH": os.environ.get("ASV_PYTHONPATH", ""),  # as in asv's environments
             "PYTHONPYCACHEPREFIX": str(self.scratch / "bytecode"),
             "PYTHONDONTWRITEBYTECODE": "",
             "TMPDIR": str(self.scratch),
             "ASV_CONF_DIR": str(Path.cwd()),
-            PLACES: json.dumps({"tree": None}),
         }
-        variables = private_caches(self.scratch / "cache", variables)
-        self._python = Launch((str(program), LAUNCHER), variables)
         command = [str(program), "-c", _SURVEY, conf.project]
         done = subprocess.run(command, env=variables, cwd=self.scratch, capture_output=True)
         try:
@@ -74,6 +72,19 @@ class ExistingPython(Installation):
         self.packages = sorted(map(Path, places))
         self.folder = self.checkout = self.packages[0].parent if self.packages else self.scratch
         self.libraries = without_project(listed, conf.project)
+        variables[PLACES] = json.dumps(self._places(Path(conf.repo or ".").resolve()))
+        variables = private_caches(self.scratch / "cache", variables)
+        self._python = Launch((str(program), LAUNCHER), variables)
+
+    def _places(self, tree: Path) -> dict[str, object]:
+        """A suite's path into the working tree must not lead both sides to the same code."""
+        folder = self.folder.resolve()
+        is_editable = folder.is_relative_to(tree) and "site-packages" not in folder.parts
+        return {
+            "tree": None if is_editable or not tree.is_dir() else str(tree),
+            "checkout": str(folder),
+            "shared": [str(self.suite_root.resolve())],
+        }
 
     @cached_property
     def _own_files(self) -> list[Path]:

@@ -23,7 +23,8 @@ def hide_outputs(project: Project, *folders: Path) -> None:
         file = top / git(top, "rev-parse", "--git-path", "info/exclude")
         text = file.read_bytes() if file.exists() else b""
         known = (re.sub(rb"\\(.)", rb"\1", entry).strip(b"/") for entry in _ENTRY.findall(text))
-        paths = [folder.resolve() for folder in folders if _is_ours(project, folder)]
+        mirror = [] if project.repo else [project.config.parent / project.name]  # of a URL
+        paths = [folder.resolve() for folder in (*folders, *mirror) if _is_ours(project, folder)]
         inside = (path.relative_to(top) for path in paths if top in path.parents)
         new = [name for name in inside if not _is_ignored(top, name)]
         names = dict.fromkeys([*map(Path, map(os.fsdecode, known)), *new])

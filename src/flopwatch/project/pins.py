@@ -50,6 +50,10 @@ def installed_pins(env: Any) -> bytes:
     return done.read_bytes() if (done := _record(env, "done")).exists() else b""
 
 
+def lacks_pins(env: Any) -> bool:
+    return (noted := Path(env._path, NO_WHEEL)).exists() and bool(json.loads(noted.read_bytes()))
+
+
 def uv_command() -> str | None:
     """Return uv, if it is to install: it knows where torch's other builds are, and pip does not."""
     if not os.environ.get(TORCH_BACKEND):

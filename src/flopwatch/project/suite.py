@@ -105,9 +105,9 @@ class Suite:
         if status == 0:
             return folder
         if status is None:
-            return f"setup_cache failed: {describe_timeout(timeout)}"
+            return f"{describe_timeout(timeout)} (in setup_cache)"
         last = output.strip().rpartition("\n")[2]
-        return f"setup_cache failed: {last if last and status > 0 else describe_exit(status)}"
+        return f"{last if last and status > 0 else describe_exit(status)} (in setup_cache)"
 
 
 @contextlib.contextmanager

@@ -13,7 +13,6 @@ from flopwatch.project.traces import (
     USUAL_LOADING,
     Kept,
     TraceStore,
-    class_of,
     family_of,
     in_tracing_order,
     module_of,
@@ -133,7 +132,7 @@ def _ranked(
         if case in held or reach:  # another commit's trace can only be a lead
             families[family_of(case)] = max(reach, families.get(family_of(case), Reach.NONE))
 
-    near = {class_of(case) for case, reach in seen.items() if reach > Reach.MAYBE}
+    near = {case.owner for case, reach in seen.items() if reach > Reach.MAYBE}
 
     skipped = {case for case, kept in held.items() if kept.skipped and base in kept.commits}
 
@@ -142,7 +141,7 @@ def _ranked(
             return Reach.NONE  # the base has no time for it, and to see so again would be dear
         if case in held and not held[case].cut_short:
             return seen.get(case, Reach.MAYBE)
-        doubt = Reach.SETUP if class_of(case) in near else Reach.MAYBE
+        doubt = Reach.SETUP if case.owner in near else Reach.MAYBE
         guess = families.get(family_of(case), doubt)
         return max(guess, Reach.MAYBE) if case in held else guess
 

@@ -85,14 +85,9 @@ def family_of(case: Case) -> tuple[str, str | None]:
     return case.benchmark, case.device
 
 
-def class_of(case: Case) -> str:
-    """For a plain function, that is its module."""
-    return case.benchmark.rpartition(".")[0]
-
-
 def module_of(case: Case) -> str:
     """A class's name has a capital, as a rule."""
-    return re.sub(r"\.[A-Z]\w*$", "", class_of(case))
+    return re.sub(r"\.[A-Z]\w*$", "", case.owner)
 
 
 def in_tracing_order(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
@@ -196,7 +191,7 @@ def take_traces(
 
 
 def _owner(case: Case) -> object:
-    return class_of(case), case.device
+    return case.owner, case.device
 
 
 def _interned(trace: Trace) -> Trace:

@@ -8,6 +8,7 @@ from typing import get_args
 from flopwatch.core import units
 from flopwatch.core.console import notice
 from flopwatch.core.direction import better_advice
+from flopwatch.core.records import CHANGED
 from flopwatch.core.redaction import redactor
 from flopwatch.report import hotspots
 from flopwatch.report.document import Block, Format, Heading, Table, capped, redacted, show
@@ -18,6 +19,7 @@ from flopwatch.stats.verdicts import CaseVerdict, Comparison, Verdict
 _COMMENT_ROWS = 20
 _COMMENT_CELL = 150
 _COMMENT_REASON = 500
+_REASONS = "verdict", "case", "reason"
 
 
 def show_comparison(comparison: Comparison, form: Format) -> None:
@@ -81,7 +83,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     accuracy_alone = [each for each in by_verdict["same"] if each.accuracy]
     undecided = [each for each in by_verdict["inconclusive"] if each.pairs]
     undecided.sort(key=lambda each: not each.may_be_slower)
-    moved = (by_verdict[verdict] for verdict in ("slower", "changed", "faster"))
+    moved = (by_verdict[verdict] for verdict in CHANGED)
     for group in (*moved, accuracy_alone, undecided):
         if group:
             header = "verdict", "change", "interval", "before", "after", "case"
@@ -94,7 +96,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         yield Table(("verdict", "case"), [(each.verdict, each.case.name) for each in removed])
     if untried := sum(not each.pairs for each in by_verdict["inconclusive"]):
         yield f"{units.counted(untried, 'case')} had no pair."
-    explained = ["slower", "changed", "faster", "same", "inconclusive", "new"]
+    explained = [*CHANGED, "same", "inconclusive", "new"]
     if comparison.status == 2 and not (doubtful or comparison.left_out):
         explained.append("skipped")
     if noted := [each for verdict in explained for each in by_verdict[verdict] if each.reason]:
@@ -135,7 +137,7 @@ def _reasons(cases: Sequence[CaseVerdict]) -> Table:
         if others := count.pop((each.verdict, each.reason), 0):
             more = f" and {others - 1} more" if others > 1 else ""
             rows.append((each.verdict, each.case.name + more, each.reason or ""))
-    return Table(("verdict", "case", "reason"), rows)
+    return Table(_REASONS, rows)
 
 
 def _row(each: CaseVerdict) -> tuple[str, ...]:
@@ -162,7 +164,7 @@ def shortened(blocks: Sequence[Block]) -> Iterator[Block]:
             yield block
             continue
         # A compiler's message is long, and says what is wrong only near its end.
-        reasons = block.header[-1] == "reason"
+        reasons = tuple(block.header) == _REASONS
         rows = [
             [*map(_cut, row[:-1]), _cut(row[-1], _COMMENT_REASON if reasons else _COMMENT_CELL)]
             for row in block.rows

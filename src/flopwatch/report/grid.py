@@ -1,6 +1,5 @@
 """The outcome of `flopwatch bench`, arranged as grids of size by device."""
 
-import ast
 import math
 from collections import defaultdict
 from dataclasses import dataclass
@@ -27,7 +26,7 @@ class Cell:
 
     @cached_property
     def dtype(self) -> str:
-        return str(ast.literal_eval(self.case.params[1]))
+        return self.case.dtype
 
     @cached_property
     def _sides(self) -> list[int]:

@@ -28,7 +28,7 @@ class Store:
         return f"{self._files}/{len(self._pending) - 1}"
 
     def paged(self, rows: Sequence[object], first: int) -> dict[str, object]:
-        """Keep the `first` rows at hand, and the rest in a file of their own."""
+        """Keep the `first` rows at hand, and the rest behind a reference."""
         rest = self.put(rows[first:]) if len(rows) > first else None
         return {"rows": rows[:first], "total": len(rows), "rest": rest}
 

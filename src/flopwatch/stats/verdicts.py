@@ -8,7 +8,7 @@ from typing import Literal
 
 from flopwatch.core.case import ERROR_UNIT, Case
 from flopwatch.core.direction import Direction, better_way
-from flopwatch.core.records import CaseResult, Change, Hotspot
+from flopwatch.core.records import CHANGED, CaseResult, Change, Hotspot
 from flopwatch.stats.cost import Pair, Turn
 from flopwatch.stats.evidence import Evidence
 from flopwatch.stats.paired import PairedTest, leaning
@@ -63,7 +63,7 @@ class CaseVerdict:
 
     @property
     def has_changed(self) -> bool:
-        return self.verdict in ("slower", "changed", "faster")
+        return self.verdict in CHANGED
 
     @property
     def accuracy(self) -> Literal["less accurate", "more accurate"] | None:

@@ -19,9 +19,13 @@ from flopwatch.store.stored_json import Damaged, read_object
 warn_once = functools.cache(notice)
 
 
-def keep_aside(path: Path) -> Path:
+def keep_aside(path: Path, problem: str) -> None:
     write_atomically(kept := aside_of(path), path.read_bytes())
-    return kept
+    notice(f"{path}: {problem}; kept as it was in {kept.name}")
+
+
+def other_version(path: Path, version: int) -> str:
+    return f"{path} is not in version {version} of asv's format; `asv update` converts an older one"
 
 
 def write_json(path: Path, content: Any, *, compact: bool = False) -> None:
@@ -40,7 +44,7 @@ def replace_json(path: Path, content: Any, *, compact: bool = False) -> None:
     except Damaged as reason:
         problems.append(str(reason))
     if problems:
-        notice(f"{path}: {problems[0]}; kept as it was in {keep_aside(path).name}")
+        keep_aside(path, problems[0])
     write_json(path, content, compact=compact)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from flopwatch.core.case import selector
 from flopwatch.core.redaction import redact
 from flopwatch.store.entries import BuildFailure, Note, Removal, RunHead
 from flopwatch.store.log import entries_of, parts_of
@@ -106,7 +107,8 @@ class Completion:
 def _is_enough(run: _Run, filters: Sequence[str], retry: Retry) -> bool:
     if not filters and retry is Retry.NOTHING:
         return True
-    found = {c.status for c in run.cases if any(re.search(f, c.name) for f in filters or [""])}
+    matches = selector(filters)
+    found = {case.status for case in run.cases if matches(case.name)}
     if "failed" in found and retry is not Retry.NOTHING:
         return retry is Retry.NO_VALUE and "ok" in found
     return bool(found)

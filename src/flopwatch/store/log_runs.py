@@ -9,7 +9,8 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from flopwatch.core.records import DeviceInfo, Hotspot, Speedup, Status, Work
+from flopwatch.core.case import benchmark_of
+from flopwatch.core.records import CHANGED, DeviceInfo, Hotspot, Speedup, Status, Work
 from flopwatch.core.redaction import Redactor
 from flopwatch.store.catalog import Catalog
 from flopwatch.store.entries import Note, RunHead
@@ -17,8 +18,6 @@ from flopwatch.store.facts import facts_of_run
 from flopwatch.store.history import CHANGE, POINT, Points, Runner, StoredRun
 from flopwatch.store.redacted import redacted
 from flopwatch.store.stored_json import as_time
-
-_ALARMS = "slower", "changed", "faster"
 
 
 class _Work(msgspec.Struct, gc=False):
@@ -85,7 +84,7 @@ class LogRuns:
             else:
                 good.append(case)
                 if case.name not in numbers:
-                    version = entry.versions.get(case.name.partition("(")[0], "")
+                    version = entry.versions.get(benchmark_of(case.name), "")
                     number = numbers[case.name] = self._catalog.number(case.name, version)
                     if case.work is not None:
                         self._catalog.work[number] = Work(**msgspec.structs.asdict(case.work))
@@ -101,7 +100,7 @@ class LogRuns:
                 math.log(c.ratio),
                 c.error,
                 c.verdict != "inconclusive",
-                c.verdict in _ALARMS,
+                c.verdict in CHANGED,
             )
             for case in (good if entry.partner else ())
             if (c := case.change) and c.ratio > 0

@@ -111,12 +111,15 @@ def merge_listings(
     ours: Mapping[str, Any], theirs: Mapping[str, Any], base: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Return the union. These files hold no times, so a key is ours if it changed since `base`."""
-    changed = {
+    return {**ours, **theirs, **changed_entries(ours, base)}
+
+
+def changed_entries(listing: Mapping[str, Any], base: Mapping[str, Any]) -> dict[str, Any]:
+    return {
         key: value
-        for key, value in ours.items()
+        for key, value in listing.items()
         if key not in base or json.dumps(value) != json.dumps(base[key])  # NaN is not NaN
     }
-    return {**ours, **theirs, **changed}
 
 
 def aside_of(path: Path) -> Path:

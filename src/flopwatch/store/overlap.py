@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from flopwatch.core.case import benchmark_of
 from flopwatch.store.catalog import Catalog
 from flopwatch.store.history import Points, StoredRun
 from flopwatch.store.order import Tombstone
@@ -63,7 +64,7 @@ def without_removed(
         return removal.benchmarks is None or benchmark in removal.benchmarks
 
     def others(reasons: Mapping[str, str]) -> Mapping[str, str]:
-        return {k: v for k, v in reasons.items() if not covers(k.partition("(")[0])}
+        return {k: v for k, v in reasons.items() if not covers(benchmark_of(k))}
 
     kept = []
     for run in runs:

@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 from flopwatch.core.errors import UserError
-from flopwatch.core.redaction import as_public, redactor
+from flopwatch.core.redaction import public_requirements, public_value, redactor
 from flopwatch.store import log
 from flopwatch.store.asv_files import replace_json
 from flopwatch.store.entries import BuildFailure, Run
-from flopwatch.store.journal import Journal, store_abandoned
+from flopwatch.store.journal import Journal
 from flopwatch.store.listings import BENCHMARKS, MACHINE, VERSIONS
 from flopwatch.store.result_writer import Extras, result_path, stored_results
 
@@ -34,7 +33,6 @@ class Recorder:
     def __init__(self, results_dir: Path, machine: Mapping[str, Any], *, saves: bool) -> None:
         self.machine: str = machine["machine"]
         self._results_dir, self._description, self._saves = results_dir, machine, saves
-        store_abandoned(results_dir)
 
     def measured(self, environment: str) -> _Measured:
         return _Measured(self._results_dir / self.machine, environment)
@@ -53,9 +51,8 @@ class Recorder:
 
     def extras(self, run: Run, env: Any, benchmarks: Mapping[str, Any]) -> Extras:
         """`env` is asv's environment."""
-        requirements, variables = (
-            dict(starmap(as_public, table.items())) for table in (env.requirements, env.env_vars)
-        )
+        requirements = public_requirements(env.requirements)
+        variables = {name: public_value(name, value) for name, value in env.env_vars.items()}
         header = {
             "commit_hash": run.commit,
             "env_name": run.environment,

@@ -9,10 +9,9 @@ from typing import Any
 import msgspec
 
 from flopwatch.core.case import case_name
-from flopwatch.core.console import notice
 from flopwatch.core.errors import UserError
 from flopwatch.core.records import CaseResult
-from flopwatch.store.asv_files import keep_aside, write_json
+from flopwatch.store.asv_files import keep_aside, other_version, write_json
 from flopwatch.store.entries import Run
 from flopwatch.store.log import log_path
 from flopwatch.store.mending import mended_results
@@ -53,10 +52,7 @@ def stored_results(path: Path) -> tuple[Results | None, list[str]]:
     try:
         content = read_object(path) if path.exists() else None
         if content and isinstance(version := content.get("version"), int) and version != VERSION:
-            raise UserError(
-                f"{path} is not in version {VERSION} of asv's format; "
-                "`asv update` converts an older one"
-            )
+            raise UserError(other_version(path, VERSION))
         mended = content is not None and mended_results(content, problems.append)
         return StoredResults(b"", mended).whole if mended else None, problems
     except Damaged as reason:
@@ -67,7 +63,7 @@ def write_results(results_dir: Path, run: Run, extras: Extras) -> None:
     path = result_path(results_dir, run.machine, run.environment, run.commit)
     old, problems = stored_results(path)
     if problems:
-        notice(f"{path}: {problems[0]}; kept as it was in {keep_aside(path).name}")
+        keep_aside(path, problems[0])
     rows = dict(old.rows) if old else {}
     cases = {case.name: case for case in run.cases}
     for name, axes in extras.axes.items():

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from flopwatch.core.git import GitError, commit_named, git
+from flopwatch.core.git import GitError, commit_named, git, is_shallow
 from flopwatch.core.redaction import redactor
 from flopwatch.store.stored_json import as_time
 
@@ -93,9 +93,9 @@ def _by_repository(
         latest = keys[name] = max(latest, as_time(int(seconds) * 1000))
     unknown = [name for name in dates if name not in keys]
     # A shallow clone lacks its past. Any other commit that it lacks is on none of its branches.
-    is_shallow = unknown and git(repo, "rev-parse", "--is-shallow-repository") == "true"
+    shallow = unknown and is_shallow(repo)
     oldest = min(keys.values())
-    past = [name for name in unknown if is_shallow and dates[name] <= oldest]
+    past = [name for name in unknown if shallow and dates[name] <= oldest]
     keys |= {name: dates[name] for name in unknown}
 
     lines = {

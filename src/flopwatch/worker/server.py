@@ -213,7 +213,7 @@ def serve(connection: Connection, suite: Suite) -> None:
         except WrongResult as error:
             reply = "failed", str(error)
         except Mistake as error:
-            owner = server.case.benchmark.rpartition(".")[0] if server.case else ""
+            owner = server.case.owner if server.case else ""
             reply = "failed", f"{owner.rpartition('.')[2]}: {error}{place_of(error, suite.root)}"
         except Exception as error:
             sys.stderr.write(printed(error))

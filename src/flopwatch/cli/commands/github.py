@@ -73,9 +73,11 @@ def command(
         case Step.PUSH:
             from flopwatch.commands.github.handover import push
             from flopwatch.commands.sync import report
+            from flopwatch.store.sync.exchange import HERE
 
             outcome = push(project := load_project(config), machine(), temporary(_RESULTS))
             show(Format.TEXT, report(outcome, project.settings.results_branch), None)
+            raise typer.Exit(int(any(side == HERE for _, side in outcome.problems)))
         case Step.PAGES | Step.DEPLOY:
             from flopwatch.commands.github.pages import check, deploy
 

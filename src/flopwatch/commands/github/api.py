@@ -14,6 +14,7 @@ from flopwatch.core.errors import UserError
 
 T = TypeVar("T")
 
+BOT = "github-actions[bot]"
 MAX_BODY = 65_536
 _PAGE = 100
 
@@ -32,7 +33,7 @@ class Post(msgspec.Struct, frozen=True):
 
     def is_ours(self, marker: str) -> bool:
         """Anybody can paste a marker, so the author counts too."""
-        return self.user == User("github-actions[bot]") and (self.body or "").startswith(marker)
+        return self.user == User(BOT) and (self.body or "").startswith(marker)
 
 
 class Repository(msgspec.Struct, frozen=True):

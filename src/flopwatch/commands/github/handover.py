@@ -13,10 +13,12 @@ from pathlib import Path
 
 from flopwatch.commands.github.actions import git_variables
 from flopwatch.commands.sync import branch_of, folder_of, sync
+from flopwatch.core.files import write_atomically
 from flopwatch.core.git import commit_named
 from flopwatch.core.settings import Project
 from flopwatch.store.listings import BENCHMARKS
-from flopwatch.store.stored_json import MAX_BYTES, as_text
+from flopwatch.store.merge import changed_entries
+from flopwatch.store.stored_json import MAX_BYTES, Damaged, as_text, parse_object
 from flopwatch.store.sync.branch import FETCHED
 from flopwatch.store.sync.exchange import HERE, Outcome
 from flopwatch.store.sync.folder import travels
@@ -39,10 +41,19 @@ def pack(project: Project, machine: str, target: Path) -> int:
     new = [
         n for n, blob in ours.items() if blob not in (None, theirs.get(n)) and _is_own(n, machine)
     ]
-    for name in new:
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(project.results_dir / name, target / name)
-    return len(new)
+    files = {name: (project.results_dir / name).read_bytes() for name in new}
+    if BENCHMARKS in files and (blob := theirs.get(BENCHMARKS)):
+        with branch.blobs() as blobs, contextlib.suppress(Damaged):
+            files[BENCHMARKS] = _news_in(files[BENCHMARKS], blobs.read(blob))
+    for name, data in files.items():
+        write_atomically(target / name, data)
+    return len(files)
+
+
+def _news_in(listing: bytes, fetched: bytes) -> bytes:
+    """Each entry that `push` is given wins, and another runner may have changed the others."""
+    ours, theirs = parse_object(listing), parse_object(fetched)
+    return json.dumps(changed_entries(ours, theirs) | {"version": ours.get("version")}).encode()
 
 
 def push(project: Project, machine: str, source: Path) -> Outcome:

@@ -24,7 +24,7 @@ def open_issues(findings: Findings) -> Iterator[str]:
         yield "This repository has issues turned off, as a new fork has, so none is opened."
         return
     # Not the search, which lags, and not a label, which can be taken off. Closed issues count.
-    known = list(api.posts("/issues", state="all", creator="github-actions[bot]", direction="asc"))
+    known = list(api.posts("/issues", state="all", creator=api.BOT, direction="asc"))
     site = site_address(findings.project)
     taken = {event.id for event in findings.events}
     for event in events:

@@ -86,8 +86,8 @@ def _set_output(name: str, value: str) -> None:
 def check() -> str | None:
     """Set the step's output `allowed`, or return the refusal, which the summary gets too.
 
-    A refusal must not fail the step: earlier workflow files answer a failure by deploying with
-    GitHub's own action.
+    A refusal must not fail the step: a workflow may answer a failure by deploying with GitHub's
+    own action.
     """
     variable("GITHUB_REPOSITORY")  # Outside a workflow, say so.
     try:

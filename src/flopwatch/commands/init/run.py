@@ -9,7 +9,7 @@ from pathlib import Path
 from flopwatch.commands.init.editing import PLUGIN
 from flopwatch.commands.init.origin import own_requirement
 from flopwatch.commands.init.suites import Files, added_suite, builtin_suite, new_suite
-from flopwatch.commands.init.workflows import SOURCE, is_out_of_date, workflow_files
+from flopwatch.commands.init.workflows import PYTHONS, SOURCE, is_out_of_date, workflow_files
 from flopwatch.core.errors import UserError
 from flopwatch.core.files import write_atomically
 from flopwatch.core.git import GitError, top_of
@@ -18,7 +18,7 @@ from flopwatch.project.environments import is_too_old, version_of
 from flopwatch.report.document import Block, Table
 from flopwatch.store.stored_json import as_text
 
-_KEPT = "kept as it was"
+_WRITTEN, _KEPT = "written", "kept as it was"
 _OUTDATED = "out of date"
 _HOSTED = (
     "Each push is measured on GitHub's own runners, in turns with the commit before it, so the"
@@ -56,7 +56,7 @@ def init(config: Path | None, *, builtin: bool) -> list[Block]:
             done[path] = _OUTDATED if is_out_of_date(path, data) else _KEPT
         else:
             write_atomically(path, data)
-            done[path] = "written"
+            done[path] = _WRITTEN
     if config and edited:
         mode = config.stat().st_mode
         write_atomically(config, edited)
@@ -65,13 +65,13 @@ def init(config: Path | None, *, builtin: bool) -> list[Block]:
     rows = [(as_text(os.path.relpath(path, top)), what) for path, what in done.items()]
     blocks: list[Block] = [Table(("file", ""), rows), *added.notes]
     if outdated := [name for name, what in rows if what == _OUTDATED]:
-        renewed = shlex.join([*outdated, str(SOURCE)])
+        renewed = shlex.join([*outdated, str(SOURCE), str(PYTHONS)])
         return [
             *blocks,
             f"To renew them, run this in {as_text(top)}, and carry your own edits over from"
             f" `git diff HEAD`: `rm {renewed} && flopwatch init`",
         ]
-    if done[top / SOURCE] == "written":
+    if done[top / SOURCE] == _WRITTEN:
         blocks += _HOSTED, *_on_source(requirement)
     first = "Nothing was missing, so" if set(done.values()) == {_KEPT} else "Commit these, then"
     return [*blocks, f"{first} run `flopwatch track`."]

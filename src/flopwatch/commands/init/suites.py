@@ -74,7 +74,8 @@ def added_suite(top: Path, project: Project, *, with_example: bool) -> tuple[Fil
         # No version: the project's matrix or its own dependencies may have chosen one.
         pins = project.config.with_name("flopwatch-requirements.txt")
         library = array_library(None, _package(top)[2])
-        files = {**_example(project.benchmark_dir, library), pins: f"{_PINS}numpy\n".encode()}
+        names = "numpy\n" + "torch\n" * (library == "torch")  # a runner may choose torch's build
+        files = {**_example(project.benchmark_dir, library), pins: (_PINS + names).encode()}
         keys = {"flopwatch": {"requirements": pins.name}}
     return files, with_plugin(project.config.read_bytes().decode(), keys).encode()
 

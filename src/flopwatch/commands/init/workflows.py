@@ -11,6 +11,7 @@ from flopwatch.core.errors import UserError
 
 ACTION = Path(".github/actions/flopwatch")
 SOURCE = ACTION / "requirements.txt"
+PYTHONS = ACTION / "python-version"
 
 _SOURCE_TEXT = """\
 # Where the runners get flopwatch. It is on no package index, so never write its bare name.
@@ -33,16 +34,16 @@ def workflow_files(
 ) -> dict[Path, bytes]:
     """`folder` holds asv's configuration. It and the result are relative to the repository.
 
-    A hosted runner gets the project's `pythons`, and last the one that flopwatch runs on.
+    A hosted runner gets one of the project's `pythons`, and last the one that flopwatch runs on.
     """
     own = "{}.{}".format(*sys.version_info)
-    listed = (name for name in pythons if re.fullmatch(r"3\.\d+", name) and name != own)
+    listed = [] if own in pythons else [name for name in pythons if re.fullmatch(r"3\.\d+", name)]
     if "${{" in str(folder):
         raise UserError(f"GitHub would take the name of {folder} for an expression; rename it")
     place = json.dumps(folder.as_posix(), ensure_ascii=False)
     files = {
         ACTION / "action.yml": bundled(f"{ACTION}/action.yml").read_bytes(),
-        ACTION / "python-version": "".join(f"{name}\n" for name in (*listed, own)).encode(),
+        PYTHONS: "".join(f"{name}\n" for name in (*listed[:1], own)).encode(),
         SOURCE: (_SOURCE_TEXT + f"{requirement}\n" * bool(requirement)).encode(),
     }
     for source in sorted(bundled(".github/workflows").glob("flopwatch-*.yml")):

@@ -15,7 +15,7 @@ _SETTLED_NS = 2 * 10**9
 
 
 class Memory(msgspec.Struct):
-    """What one sync leaves for the next. Losing it costs only time.
+    """What one sync leaves for the next. Without it, this runner's listings win.
 
     `hashes` is keyed by a file's signature. `listings` has the hash that each
     benchmarks.json and machine.json had on the branch. `filtered` says that the logs which both
