@@ -3,7 +3,7 @@ BIN := .venv/bin
 TESTS ?= not long
 PINS := benchmarks/requirements.txt
 
-.PHONY: track install test test-all lint pytest test-packages test-gpu evaluate-gpu
+.PHONY: track install test test-all lint pytest test-packages test-firefox test-gpu evaluate-gpu
 
 # Measure new commits and publish the site. asv installs the libraries in its own environment.
 track: .venv/base
@@ -33,6 +33,12 @@ pytest: .venv/full test-packages
 
 test-packages: | $(BIN)/pip
 	@sh scripts/system-packages.sh drivers browser || test -z "$$CI"
+
+# Later releases of Playwright send a command that Firefox ESR does not know.
+test-firefox: .venv/full
+	$(BIN)/pip install --quiet --upgrade --target .venv/firefox 'playwright==1.61.*'
+	PYTHONPATH=.venv/firefox FLOPWATCH_FIREFOX=$$(command -v firefox-esr || command -v firefox) \
+		$(BIN)/pytest --numprocesses 2 tests/site
 
 test-gpu: .venv/full
 	FLOPWATCH_REQUIRE_GPU=1 $(BIN)/pytest -m gpu

@@ -2,6 +2,7 @@ import os
 
 import pytest
 from playwright.sync_api import sync_playwright
+from support.browsing import DOWNLOADS
 from support.history import Stored, noisy, stored
 
 from evaluation.site import find_chromium
@@ -14,11 +15,25 @@ SIZES = (10, 1000, 100000)
 
 
 @pytest.fixture(scope="session")
-def browser():
+def browser(tmp_path_factory):
     """FLOPWATCH_FIREFOX names a Firefox to use in place of Chromium."""
     if firefox := os.environ.get("FLOPWATCH_FIREFOX"):
+        folder = tmp_path_factory.mktemp("downloads")
+        # Playwright can neither emulate a colour scheme there nor see a download.
+        prefs = {
+            "layout.css.prefers-color-scheme.content-override": 0,
+            "browser.download.folderList": 2,
+            "browser.download.dir": str(folder),
+        }
         with sync_playwright() as playwright:
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+            launched = playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=firefox,
+                firefox_user_prefs=prefs,
+                downloads_path=folder,
+            )
+            DOWNLOADS[launched] = folder
+            yield launched
         return
     chromium = find_chromium()
     if chromium is None:

@@ -20,7 +20,9 @@ def chart_of(visit, stored, rest="", **options):
 
 
 @pytest.mark.parametrize("touch", [False, True])
-def test_the_crosshair_and_the_readout_are_on_one_commit(visit, stored, touch):
+def test_the_crosshair_and_the_readout_are_on_one_commit(browser, visit, stored, touch):
+    if touch and browser.browser_type.name == "firefox":
+        pytest.skip("Playwright cannot tap there")
     stored.use_repository(12)
     stored.files({"time_a": noisy([1] * 12)})
     page = chart_of(visit, stored, has_touch=touch)
