@@ -133,6 +133,7 @@ def main() -> None:
     parser.add_argument("--peer", type=int, default=2, help="runs of each kind for asv continuous")
     parser.add_argument("--builtin", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--budget", help="for the built-in suite, in place of the default")
+    parser.add_argument("--device", action="append", help="for the built-in suite")
     parser.add_argument("--released", action="store_true", help="as a further peer")
     args = parser.parse_args()
     scores: dict[tuple[str, str], Score] = defaultdict(Score)
@@ -167,7 +168,7 @@ def main() -> None:
         space = Workspace.of_this_project("compare-builtin")
         base = space.repeat_operations(20)
         head = space.repeat_operations(20, mul=22, add=21)
-        selection = "-b", arithmetic_under_1_ms(CPU_DEVICES)
+        selection = "-b", arithmetic_under_1_ms(args.device or CPU_DEVICES)
         names, _ = flopwatch(space, base, head, *selection, "--budget=10s")  # makes environments
         size = {"mul": 10, "add": 5, "sub": 0}
         changes = {name: size[name.partition("time_")[2][:3]] for name in names}

@@ -182,7 +182,7 @@ def main() -> int:
             print(as_text(section), flush=True)
         except ImportError as error:
             print(f"MISSED: a peer is not installed ({error})\n", flush=True)
-    options = ["--peer=flopwatch", *(f"--device={name}" for name in gpus)]
+    options = ["--only=verdicts", *(f"--device={name}" for name in gpus)]
     return subprocess.call([sys.executable, "-m", "evaluation.asv_run", *options])
 
 
