@@ -61,7 +61,8 @@ def test_the_text_fits_the_terminal_and_takes_filters(stored, monkeypatch):
     assert "2 open regressions" in text("-b", "time_[23]$")
     assert "3 open regressions" in text("--since", stored.commit(21)[:8])
     assert "1 open regression" in text("--since=2023-12-08", "-b", "time_1")
-    assert "No open regressions" in text("--since=30d", status=0)
+    calm = text("--since=30d", status=0)
+    assert "No open regressions among those chosen" in calm and "leave out 20 open events" in calm
     assert "neither a date" in text("--since=yesterday", status=2)
 
 

@@ -68,6 +68,16 @@ def test_an_address_keeps_its_commits_when_older_results_come(visit, stored):
     assert hair["x"] == pytest.approx(box["x"] + box["width"] / 2, abs=3)
 
 
+def test_a_commit_that_only_other_cases_have_leads_to_the_nearest_run(visit, stored):
+    stored.use_repository(9)
+    stored.files({"time_a": [1.0] * 3 + [None] * 4 + [1.0] * 2, "time_b": [1.0] * 9})
+    page = chart_of(visit, stored)
+    page.get_by_label("Find a commit").fill(stored.commit(3)[:7])
+    page.keyboard.press("Enter")
+    expect(page.locator(".notice")).to_contain_text("The nearest run is held")
+    expect(page.locator(".readout strong")).to_have_text("commit 2")
+
+
 @pytest.mark.parametrize(
     "view",
     [f"{CHART}&at=", f"{CHART}&runner=", "#devices?commit=", "#compare?a=", "#compare?b.runner="],

@@ -76,6 +76,40 @@ def test_events_are_searched_and_filtered(overview):
     expect(page.locator("main")).to_contain_text("No event matches")
 
 
+def test_a_search_finds_a_commit_within_a_range_and_the_states_count_as_the_tally(overview, busy):
+    page = overview(f"#overview?q={busy.commit(22)[:8]}")
+    expect(page.locator(".event")).to_contain_text(["(two)"])
+    expect(overview("#overview?state=ongoing").locator(".event")).to_have_count(13)
+
+
+def test_a_filter_gives_the_figures_of_what_it_keeps(visit, stored):
+    for machine, level in (("one", 4), ("two", 1.5)):
+        stored.files({"time_a": [1.0] * 8 + [level] * 8}, machine=machine)
+    page = visit(publish_project(stored.project()).parent.as_uri())
+    expect(page.locator(".event")).to_contain_text(["4x"])
+    page.get_by_label("Runner").select_option("two env")
+    expect(page.locator(".event .size")).to_have_text(["+50.0%1 s → 1.5 s"])
+
+
+def test_an_event_shows_the_level_that_its_size_comes_from(visit, stored):
+    stored.files({"time_a": [1.0] * 8 + [4.0] * 8 + [1.5] * 8 + [3.0] * 8})
+    first = min(stored.events(), key=stored.span)
+    page = visit(publish_project(stored.project()).parent.as_uri(), f"#event?id={first.id}")
+    expect(page.locator("tbody tr")).to_contain_text("1 s4 s1.5 s+50.0%3 s")
+
+
+def test_a_failure_leads_to_its_chart_also_if_the_runner_never_had_a_value(visit, stored):
+    for number in range(3):
+        stored.run(number, {"time_a": 1.0})
+        failed = CaseResult("time_a", "failed", "no display")
+        stored.run(number, {"time_a": failed, "time_b": 1.0}, machine="two")
+    page = visit(publish_project(stored.project()).parent.as_uri())
+    page.get_by_text("1 failing case").click()
+    expect(page.get_by_role("table", name="failures")).to_contain_text("2023-11-14")
+    page.get_by_role("link", name="time_a").click()
+    expect(page.locator(".legend li")).to_contain_text(["failed: no display"])
+
+
 def test_back_returns_to_the_same_place(overview):
     page = overview()
     page.get_by_text("8 older or smaller").dblclick()

@@ -286,3 +286,12 @@ def test_an_event_says_where_the_time_has_moved(visit, stored):
     expect(page.locator(".hotspot")).to_have_text(lines[:1])
     page.locator(".event h3 a").click()
     expect(page.locator(".hotspot")).to_have_text(lines)
+
+
+def test_compare_says_why_a_large_ratio_is_alike_and_lists_old_failures_last(visit, stored):
+    for number in range(16):
+        cases = {"time_noisy": 1.0 + number % 2, "time_slower": 1.0 + (number == 15)}
+        stored.run(number, cases | {"time_broken": CaseResult("time_broken", "failed", "broke")})
+    page = visit(publish_project(stored.project()).parent.as_uri(), "#compare?show=all")
+    rows = page.get_by_role("table", name="compare").locator("tbody tr")
+    expect(rows).to_contain_text(["worse", "failed in both", "alike its noise reaches"])

@@ -58,8 +58,8 @@ def fate_of(event: Event, shift: Shift) -> str:
     }[ending.kind] + f": {reason}" * bool(reason)
 
 
-def note_on(event: Event) -> str:
-    return fate_of(event, event.shifts[0]) * event.is_open or first_change_of(event.shifts[0])
+def note_on(event: Event, shift: Shift) -> str:
+    return fate_of(event, shift) * event.is_open or first_change_of(shift)
 
 
 def runners_of(event: Event, labels: Mapping[Runner, str]) -> str:

@@ -28,8 +28,8 @@ def exit_status(findings: Findings) -> int:
     return int(failing or any(event.is_open for event in findings.events))
 
 
-def blocks(findings: Findings, *, filtered: bool = False) -> Iterator[Block]:
-    events, labels = findings.events, findings.labels
+def blocks(findings: Findings, *, chosen_from: Findings | None = None) -> Iterator[Block]:
+    events, labels, filtered = findings.events, findings.labels, chosen_from is not None
     worse, changed, closed = (
         [event for event in events if event.section == section] for section in words.FIRST_EVENTS
     )
@@ -37,6 +37,7 @@ def blocks(findings: Findings, *, filtered: bool = False) -> Iterator[Block]:
     states = Counter(event.state for event in (*worse, *closed))
     counts = ", ".join(f"{states[state]} {state}" for state in get_args(State) if states[state])
     title = counted(len(worse), "open regression") if worse else "No open regressions"
+    title += " among those chosen" * filtered
     yield Heading(f"{title} ({counts})" if counts else title)
     yield from _listed(worse, labels, most["worse"])
     if changed:
@@ -50,6 +51,9 @@ def blocks(findings: Findings, *, filtered: bool = False) -> Iterator[Block]:
     if len(worse + changed) <= _DETAILED or filtered:
         for event in (worse + changed)[:_DETAILED]:
             yield from event_blocks(event, labels)
+    every = chosen_from.events if chosen_from else events
+    if others := sum(e.is_open for e in every) - len(worse + changed):
+        yield f"-b and --since leave out {counted(others, 'open event')}."
     yield from _runners(findings)
     yield from findings.rules.warnings
     reading = findings.history.reading
@@ -72,7 +76,7 @@ def _listed(events: Sequence[Event], labels: Labels, limit: int) -> Iterator[Blo
             words.runners_of(event, labels),
             words.range_of(event),
             "cause unknown" if event.cause == "unknown" else words.cause_of(event),
-            words.note_on(event),
+            words.note_on(event, event.shifts[0]),
         )
         for event in events
     ]

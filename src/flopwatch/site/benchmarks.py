@@ -53,6 +53,10 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
         every = [series for found in cases for series in found]
         benchmark = every[0].case.benchmark
         shown = max(every, key=interest)
+        failing = (
+            run for name in family for runs in failures.get(name, {}).values() for run in runs
+        )
+        runners = {*(s.runner for s in every), *(history.runs[run].runner for run in failing)}
         details = {"source": redact(benchmark.source), "cases": list(map(case_row, cases))}
         listed.append(
             {
@@ -62,7 +66,7 @@ def benchmark_list(findings: Findings, store: Store) -> list[dict[str, object]]:
                 "cases": len(cases),
                 "labels": list(dict.fromkeys(v for f in cases for v in f[0].case.labels.values())),
                 "devices": list(dict.fromkeys(filter(None, (f[0].case.device for f in cases)))),
-                "runners": sorted({findings.numbers[series.runner] for series in every}),
+                "runners": sorted(findings.numbers[runner] for runner in runners),
                 "regressed": [
                     (s.case.name, s.case.device, findings.numbers[s.runner], regressed[s])
                     for s in every

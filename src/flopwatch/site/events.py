@@ -24,7 +24,13 @@ def event_rows(findings: Findings, store: Store) -> dict[str, object]:
         rows[event.section].append(_row(findings, event, store))
     members = {
         event.id: [
-            (shift.series.case.name, findings.numbers[shift.series.runner])
+            (
+                shift.series.case.name,
+                findings.numbers[shift.series.runner],
+                words.change_of(shift),
+                words.values_of(shift),
+                words.note_on(event, shift),
+            )
             for shift in event.shifts
             if event.is_standing(shift) or not event.is_open
         ]
@@ -57,7 +63,7 @@ def _row(findings: Findings, event: Event, store: Store) -> dict[str, object]:
         "confirmed": event.confirmed,
         "change": words.change_of(worst),
         "values": words.values_of(worst),
-        "note": words.note_on(event),
+        "note": words.note_on(event, worst),
         "worst": worst.series.case.name,
         "device": worst.series.case.device,
         "cases": len(event.cases),
@@ -85,6 +91,7 @@ def _details(findings: Findings, event: Event) -> dict[str, object]:
                 "runner": findings.numbers[shift.series.runner],
                 "old": shift.old,
                 "new": shift.new,
+                "lasting": shift.lasting,
                 "now": shift.now,
                 "unit": shift.series.case.benchmark.unit,
                 "change": words.change_of(shift),

@@ -1,6 +1,7 @@
 """The data of the landing page. It stays small however long the history is."""
 
 from collections import Counter
+from collections.abc import Mapping
 from textwrap import shorten
 
 from flopwatch.analysis.findings import Findings
@@ -14,11 +15,12 @@ from flopwatch.store.history import History
 def overview(findings: Findings, store: Store) -> dict[str, object]:
     history = findings.history
     left_out = [(item.path, shorten(item.reason, TEXT)) for item in history.reading.left_out]
+    charts = {series.case.name: series.case.benchmark.name for series in history.series}
     return {
         **event_rows(findings, store),
-        "runners": [_runner(history, state, store) for state in findings.runners],
+        "runners": [_runner(history, state, charts, store) for state in findings.runners],
         "commits": len(history.timeline.commits),
-        "cases": len({series.case.name for series in history.series}),
+        "cases": len(charts),
         "newest": max(run.time for run in history.runs),
         "read": words.amount_read(history.reading),
         "leftOut": store.paged(left_out, 10),
@@ -26,10 +28,22 @@ def overview(findings: Findings, store: Store) -> dict[str, object]:
     }
 
 
-def _runner(history: History, state: RunnerState, store: Store) -> dict[str, object]:
+def _runner(
+    history: History, state: RunnerState, charts: Mapping[str, str], store: Store
+) -> dict[str, object]:
     """The page sets the times against the day on which it is read."""
     last, unbuilt, timeline = state.last, state.unbuilt, history.timeline
-    failures = [(f.name, f.since, shorten(f.reason, TEXT), f.new_until) for f in state.failures]
+    failures = [
+        (
+            each.name,
+            each.since,
+            shorten(each.reason, TEXT),
+            each.new_until,
+            timeline.commits[timeline.positions[each.since]].date,
+            charts.get(each.name),
+        )
+        for each in state.failures
+    ]
     return {
         "hardware": state.hardware,
         "time": state.time,

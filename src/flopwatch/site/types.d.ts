@@ -25,27 +25,28 @@ interface RunnerRow {
   retired: boolean; broken: boolean; silentFrom: number; failingUntil: number;
   devices: [name: string, software: boolean][]; vanished: [name: string, reason: string][];
   unbuilt: [commit: string, reason: string] | null; newUntil: [time: number, failures: number][];
-  failures: Paged<[name: string, since: string, reason: string, newUntil: number]>;
+  failures: Paged<[name: string, since: string, reason: string, newUntil: number, date: number, benchmark: string | null]>;
 }
 
 // events.py
 interface Events {
   events: Record<"worse" | "changed" | "closed", Paged<EventRow>>; benchmarks: string[]; newUntil: number[];
-  members: Ref<Record<string, [name: string, runner: number][]>>;
+  members: Ref<Record<string, Member[]>>;
 }
+type Member = [name: string, runner: number, change: string, values: string, note: string];
 type Named = { hash: string; subject: string };
 interface EventRow {
   id: string; aliases: string[]; state: "ongoing" | "accepted" | "recovered" | "retired"; newUntil: number;
   kind: "step" | "drift"; directed: boolean; cause: string; confirmed: boolean;
   change: string; values: string; note: string; worst: string; device: string | null; cases: number;
   where: string; before: Named; after: Named; commits: number | null; time: number;
-  why: [gain: string, place: string][]; spark: Spark; details: Ref<EventDetails>;
+  why: [gain: string, place: string][]; spark: Spark | null; details: Ref<EventDetails>;
 }
 interface EventDetails {
   explanation: string[]; whyCase: string | null; advice: string[]; acceptance: string | null; series: Moved[];
 }
 interface Moved {
-  name: string; runner: number; old: number; new: number; now: number; unit: string;
+  name: string; runner: number; old: number; new: number; lasting: number; now: number; unit: string;
   change: string; fate: string; link: string;
 }
 

@@ -64,7 +64,7 @@ def command(
             asv_plugin.setup()
             project = load_project(config)
             confirm_events(analyse_project(project), machine(), time_limit)
-            actions.add_summary(blocks(analyse_project(project), filtered=False))
+            actions.add_summary(blocks(analyse_project(project)))
         case Step.PACK:
             from flopwatch.commands.github.handover import pack
 

@@ -38,14 +38,14 @@ def command(
     from flopwatch.report import regressions
 
     project = project_for(config, results)
-    findings = selected(analyse_project(project), bench or (), since)
+    findings = selected(whole := analyse_project(project), bench or (), since)
     if confirm:
         from flopwatch import asv_plugin
         from flopwatch.commands.confirm import confirm_events
 
         asv_plugin.setup()
         confirm_events(findings, machine, time_limit)
-        findings = selected(analyse_project(project), bench or (), since)
-    blocks = regressions.blocks(findings, filtered=bool(bench or since))
+        findings = selected(whole := analyse_project(project), bench or (), since)
+    blocks = regressions.blocks(findings, chosen_from=whole if bench or since else None)
     show(form, blocks, regressions.as_data(findings), wrap=True)
     raise typer.Exit(regressions.exit_status(findings))

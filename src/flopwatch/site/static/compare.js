@@ -8,6 +8,7 @@ const OUTCOME_TONES = {
   worse: "bad",
   changed: "info",
   better: "good",
+  "failed in both": "warn",
   "benchmark edited": "info",
   "only in A": "plain",
   "only in B": "plain",
@@ -255,6 +256,8 @@ function comparedRows(cases, sides, skips, mayLink) {
       size: 0,
       note: [noteOn(name, b, 1), noteOn(name, a, 0)].join(" ").trim(),
     };
+    if (!a && !b && failed.every((side) => side.has(name)))
+      return { ...row, outcome: "failed in both" };
     if (!b) return { ...row, outcome: failed[1].has(name) ? "failed" : "only in A" };
     if (!a) return { ...row, outcome: "only in B" };
     if (cases[a.key][2] !== cases[b.key][2]) return { ...row, outcome: "benchmark edited" };
@@ -268,7 +271,12 @@ function comparedRows(cases, sides, skips, mayLink) {
     const outcome = alike
       ? "alike"
       : { info: "changed", good: "better", bad: "worse" }[toneOf(rises, better)];
-    return { ...row, ratio, size, outcome, note: row.note || (linked ? "paired" : "") };
+    const isNoise = alike && size > Math.log(NOTICEABLE) && margin < Infinity;
+    const notes = [
+      row.note || (linked && "paired"),
+      isNoise && `its noise reaches ${change(Math.exp(margin))}`,
+    ];
+    return { ...row, ratio, size, outcome, note: notes.filter(Boolean).join(" · ") };
   });
   const order = Object.keys(OUTCOME_TONES);
   return rows.sort(

@@ -84,11 +84,20 @@ async function eventView(found) {
       h(
         "a.trend",
         { href: series[0].link },
-        sparkline(event.spark, deviceColour(event.device)),
+        event.spark && sparkline(event.spark, deviceColour(event.device)),
         "Open the chart",
       ),
     ),
-    section("Everything that moved", h("div.card", {}, movedTable(event, series))),
+    section(
+      "Everything that moved",
+      hasShrunk(series) &&
+        h(
+          "p.muted",
+          {},
+          "The change is what is left of this one, at the best level since. Any later step is an event of its own.",
+        ),
+      h("div.card", {}, movedTable(event, series)),
+    ),
     acceptance &&
       section(
         "To settle it",
@@ -104,9 +113,14 @@ async function eventView(found) {
   return { title: `${event.change} in ${event.worst}`, content };
 }
 
+/** @param {Moved[]} rows */
+function hasShrunk(rows) {
+  return rows.some((row) => row.lasting !== row.new);
+}
+
 /** @param {EventRow} event @param {Moved[]} rows */
 function movedTable(event, rows) {
-  /** @type {(title: string, key: "old" | "new" | "now") => Column<Moved>} */
+  /** @type {(title: string, key: "old" | "new" | "lasting" | "now") => Column<Moved>} */
   const level = (title, key) => ({
     title,
     number: true,
@@ -124,9 +138,10 @@ function movedTable(event, rows) {
       ...runnerColumns((/** @type {Moved} */ row) => row.runner),
       level("Before", "old"),
       level("After", "new"),
+      ...(hasShrunk(rows) ? [level("Best since", "lasting")] : []),
+      { title: "Change", number: true, value: (row) => row.change },
       level("Now", "now"),
       { title: "Unit", csvOnly: true, value: (row) => row.unit },
-      { title: "Change", number: true, value: (row) => row.change },
       { title: "Since then", value: (row) => row.fate },
     ],
     rows,

@@ -124,8 +124,11 @@ function historyChart(timeline, lines, settings, found, download) {
 
   const find = (/** @type {any} */ { target }) => {
     const text = target.value.trim();
-    const x = placeOf(text, ownRuns);
-    fill(notices, text && x === undefined && notice(`${text} has no result in this chart.`));
+    const own = placeOf(text, ownRuns);
+    const x = own ?? placeOf(text);
+    const instead = x === undefined ? "" : " The nearest run is held.";
+    const missing = text && own === undefined;
+    fill(notices, missing && notice(`${text} has no result in this chart.${instead}`));
     if (x !== undefined) cursor.holdAt(x);
   };
   return [

@@ -51,9 +51,13 @@ function linesToDraw(loaded, axes, timeline, runners, chosen) {
       const words = varying.map(([name, value]) =>
         name === "device" && software.includes(value) ? `${value} (software)` : value,
       );
-      const own = LINE_COLOURS[(place + runners.indexOf(runner)) % LINE_COLOURS.length];
-      const colour = deviceColour(device) ?? own;
-      const dash = DASHES[lines.filter((line) => line.colour === colour).length % DASHES.length];
+      const slot = place + runners.indexOf(runner);
+      const colour = deviceColour(device) ?? LINE_COLOURS[slot % LINE_COLOURS.length];
+      const lap = deviceColour(device) ? 0 : Math.floor(slot / LINE_COLOURS.length);
+      const taken = lines.filter((line) => line.colour === colour).map((line) => line.dash);
+      const dash =
+        [...DASHES.slice(lap), ...DASHES].find((each) => !taken.includes(each)) ??
+        DASHES[taken.length % DASHES.length];
       const label = [...words, home.runners[runner].label].join(" · ");
       lines.push({
         name: item.name,

@@ -113,18 +113,21 @@ async function chosenEvents(found, matches) {
   const [events, members] = await Promise.all([allEvents(), load(home.overview.members)]);
   const [state, benchmark] = [found.get("state"), found.get("benchmark")];
   const runners = runnersNamed(found.getAll("runner"));
-  const chosen = events.filter((event) => {
+  const holdsCommit = await rangeTest((query().get("q") ?? "").trim());
+  const chosen = events.flatMap((event) => {
     const about = [event.after.hash, event.before.hash, event.after.subject, event.cause].join(" ");
-    const isInState = state === "changed" ? !event.directed : stateOf(event) === state;
-    return (
-      (!state || isInState) &&
-      members[event.id].some(
-        ([name, runner]) =>
-          (!benchmark || name.split("(")[0] === benchmark) &&
-          (!runners.length || runners.includes(runner)) &&
-          matches(`${name} ${about} ${home.runners[runner].label}`),
-      )
+    const own = event.directed || event.state !== "ongoing" ? stateOf(event) : "changed";
+    if (state && state !== own) return [];
+    const isHit = holdsCommit(event);
+    const kept = members[event.id].filter(
+      ([name, runner]) =>
+        (!benchmark || name.split("(")[0] === benchmark) &&
+        (!runners.length || runners.includes(runner)) &&
+        (isHit ||
+          matches(`${name} ${about} ${home.runners[runner].label} ${home.runners[runner].key}`)),
     );
+    if (!kept.length) return [];
+    return kept.length < members[event.id].length ? limitedTo(event, kept) : event;
   });
   return chosen.length
     ? [
@@ -132,6 +135,35 @@ async function chosenEvents(found, matches) {
         eventList(chosen),
       ]
     : emptyState("No event matches", "Try fewer words or filters.");
+}
+
+/**
+ * Find the events whose range holds a measured commit that is named by its hash.
+ * @param {string} text
+ * @returns {Promise<(event: EventRow) => boolean>}
+ */
+async function rangeTest(text) {
+  if (!/^[0-9a-f]{7,}$/i.test(text)) return () => false;
+  const { commits } = await load(home.timeline);
+  const places = new Map(commits.map(({ hash }, place) => [hash, place]));
+  const place = commits.findIndex(({ hash }) => hash.startsWith(text.toLowerCase()));
+  return ({ before, after }) =>
+    (places.get(before.hash) ?? NaN) < place && place < (places.get(after.hash) ?? NaN);
+}
+
+/**
+ * Give an event the figures of the worst among some of its series.
+ * @param {EventRow} event
+ * @param {Member[]} members
+ * @returns {EventRow}
+ */
+function limitedTo(event, members) {
+  const [worst, runner, change, values, note] = members[0];
+  const others = distinct(members.map((member) => member[1])).length - 1;
+  const where = home.runners[runner].label + (others ? ` and ${others} more` : "");
+  const cases = distinct(members.map(([name]) => name)).length;
+  const spark = worst === event.worst && values === event.values ? event.spark : null;
+  return { ...event, worst, change, values, note, where, cases, spark };
 }
 
 /** @param {EventRow[]} events */
@@ -165,7 +197,7 @@ function eventRow(event) {
     h(
       "a.trend",
       { href, tabindex: -1, "aria-hidden": "true" },
-      sparkline(event.spark, deviceColour(event.device)),
+      event.spark && sparkline(event.spark, deviceColour(event.device)),
     ),
   );
 }

@@ -43,6 +43,8 @@ function runnerCard(runner, name) {
   const failing = fresh
     ? counted(fresh, "new failure")
     : counted(runner.failures.total, "failing case");
+  const chartOf = (/** @type {string | null} */ benchmark, /** @type {string} */ own) =>
+    benchmark && address("benchmarks", { name: benchmark, case: own, runner: name.key });
   return h(
     `article.card.runner.${health}`,
     {},
@@ -86,11 +88,19 @@ function runnerCard(runner, name) {
         table(
           "failures",
           [
-            { title: "Case", value: (row) => row[0], show: (row) => dottedName(row[0]) },
+            {
+              title: "Case",
+              value: (row) => row[0],
+              show: (row) => h("a", { href: chartOf(row[5], row[0]) }, dottedName(row[0])),
+            },
             {
               title: "Since",
               value: (row) => row[1],
-              show: (row) => [commitLink(row[1]), " ", isNew(row[3]) && badge("new", "bad")],
+              show: (row) => [
+                commitLink(row[1]),
+                ` ${day(row[4])} `,
+                isNew(row[3]) && badge("new", "bad"),
+              ],
             },
             { title: "Reason", value: (row) => row[2] || "not recorded" },
           ],
