@@ -103,4 +103,5 @@ def test_asv_is_left_to_itself_in_a_mercurial_repository(repo):
     repo.write("benchmarks/arrays.py", "def track_one():\n    return 1\n")
     repo.asv("machine", "--yes")
     assert "1 total benchmarks" in repo.asv("run", "-E", "existing", "--quick")
-    assert "needs git" in repo.flopwatch("track", status=2).stderr
+    for command in ("track", "init", "sync"):
+        assert "needs git" in repo.flopwatch(command, status=2).stderr

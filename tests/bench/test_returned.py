@@ -530,4 +530,5 @@ def test_a_mistake_gets_one_line_with_the_class_and_the_mend(tmp_path):
 def test_a_suite_that_cannot_be_imported_shows_only_its_own_lines(tmp_path):
     write_suite(tmp_path, "import flopwatch\nimport nowhere\n")
     error = run_bench(tmp_path).stderr
-    assert "No module named 'nowhere'" in error and error.count('File "') == 1
+    assert "No module named 'nowhere' (cases.py:2)\nInstall it for " in error
+    assert len(error.splitlines()) == 2

@@ -37,6 +37,13 @@ def test_the_nearest_of_several_wins_and_a_tie_is_refused(tree, monkeypatch, tmp
     assert find_config() == tree.path / "src/asv.conf.jsonc"
 
 
+def test_a_repo_that_is_a_subfolder_is_refused_with_its_mend(tree):
+    tree.write("be[n]ch é/asv.conf.json", '{"version": 1, "repo": "."}')
+    for command in (["init"], ["compare", "HEAD"]):
+        said = tree.flopwatch(*command, status=2).stderr
+        assert '"repo" in be[n]ch é/asv.conf.json' in said and 'set it to ".."' in said
+
+
 def test_one_outside_the_repository_is_not_taken(tree):
     (tree.path / "be[n]ch é/asv.conf.json").rename(tree.path.parent / "asv.conf.json")
     assert find_config() is None

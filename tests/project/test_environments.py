@@ -1,5 +1,6 @@
 """Which environments a command gets from a configuration that was written for other machines."""
 
+import json
 import os
 import sys
 
@@ -62,3 +63,11 @@ def test_a_missing_tool_is_named_once_with_both_mends(conf, tool):
 def test_a_wrong_choice_is_refused(conf, spec, words):
     with pytest.raises(UserError, match=words):
         environments_of(conf(pythons=["3.98"]), [spec])
+
+
+def test_a_matrix_that_cannot_be_installed_is_named_in_a_few_lines(repo, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    conf = json.loads((repo.path / "asv.conf.json").read_text())
+    repo.write("asv.conf.json", json.dumps(conf | {"matrix": {"nothing": ["1.19"]}}))
+    lines = repo.flopwatch("compare", "HEAD", status=2).stderr.splitlines()
+    assert "matrix" in lines[0] and "No matching distribution" in lines[-1] and len(lines) < 6

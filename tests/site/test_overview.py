@@ -85,9 +85,9 @@ def test_a_search_finds_a_commit_within_a_range_and_the_states_count_as_the_tall
 def test_a_filter_gives_the_figures_of_what_it_keeps(visit, stored):
     for machine, level in (("one", 4), ("two", 1.5)):
         stored.files({"time_a": [1.0] * 8 + [level] * 8}, machine=machine)
-    page = visit(publish_project(stored.project()).parent.as_uri())
-    expect(page.locator(".event")).to_contain_text(["4x"])
-    page.get_by_label("Runner").select_option("two env")
+    site = publish_project(stored.project()).parent.as_uri()
+    expect(visit(site).locator(".event")).to_contain_text(["4x"])
+    page = visit(site, "#overview?runner=two")
     expect(page.locator(".event .size")).to_have_text(["+50.0%1 s → 1.5 s"])
 
 

@@ -76,6 +76,7 @@ def compare(config: Path | None, base: str, head: str | None, options: Options) 
         hide_outputs(project, project.env_dir)
         with machine_lock(), tempfile.TemporaryDirectory(prefix="flopwatch-") as scratch:
             slots = Slots(env, conf, get_repo(conf), Path(scratch), own_caches=True)
+            slots.snapshot = new * (head is None and new != old)
             before, after = _install(slots, old, new)
             store = TraceStore(slots.traces, after.suite_root, Plan())
             return _Comparing(project, before, after, store, options, head is None).run()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from flopwatch.core.console import printable
 from flopwatch.core.errors import UserError
-from flopwatch.core.git import GitError, git
+from flopwatch.core.git import MERCURIAL, GitError, git
 from flopwatch.core.settings import Project
 from flopwatch.core.units import counted
 from flopwatch.measure.lock import machine_lock
@@ -81,8 +81,10 @@ def _repository(project: Project) -> Path:
     try:
         git(project.config.parent, "rev-parse", "--git-dir")
     except GitError as error:
-        if project.repo is None or (project.repo / ".hg").is_dir():
+        if project.repo is None:
             raise UserError(f"sharing results needs a git repository ({error})") from None
+        if (project.repo / ".hg").is_dir():
+            raise UserError(MERCURIAL) from None
         return project.repo
     return project.config.parent
 

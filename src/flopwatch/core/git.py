@@ -8,6 +8,7 @@ from pathlib import Path
 from flopwatch.core.errors import UserError
 
 SHALLOW = "this clone is shallow, so run `git fetch --unshallow`"
+MERCURIAL = "this command needs git, and the repository is Mercurial's; asv's own commands work"
 
 
 class GitError(UserError):

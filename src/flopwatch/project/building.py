@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import logging
 import re
 import shlex
 import shutil
@@ -10,11 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from asv import util
+from asv.console import log
 
+from flopwatch.core.errors import UserError
 from flopwatch.core.git import GitError
 from flopwatch.project.checkout import check_out, checked_out
 from flopwatch.project.config import settings_of
 from flopwatch.project.pins import NETWORK_TROUBLE, install_pins, lacks_pins, uv_command
+from flopwatch.project.session import is_interrupt
 from flopwatch.worker.isolation import CACHES, PLACES
 
 # asv's own defaults fail once a project has a dependency, and reinstall each one over its pin.
@@ -63,6 +67,20 @@ def adopt(env: Any, conf: Any) -> None:
 def _last_lines(error: Any) -> str:
     lines = f"{error.stdout}\n{error.stderr}".strip().splitlines()
     return "\n".join([*lines[-12:], str(error)])[-2000:]
+
+
+def create(env: Any) -> None:
+    """asv would print all that pip has said, and then only the command."""
+    try:
+        with log.set_level(logging.CRITICAL):
+            env.create()
+    except util.ProcessError as error:
+        if is_interrupt(error):
+            raise
+        said = (line.strip() for line in f"{error.stdout}\n{error.stderr}".splitlines())
+        causes = [line for line in said if re.match(r"[\w.]*(error|exception)\w*:", line, re.I)]
+        lines = [f"cannot make {env.name} from the configuration's pythons and matrix:", str(error)]
+        raise UserError("\n".join([*lines, *(line[:300] for line in causes[-3:])])) from None
 
 
 def _install_wheel(env: Any, repo: Any, commit: str, source: str) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import re
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from asv.console import log
 from asv.repo import NoSuchNameError, get_repo
 
 from flopwatch.core.errors import UserError
-from flopwatch.core.git import GitError, git, resolve
+from flopwatch.core.git import MERCURIAL, GitError, git, resolve, top_of
 from flopwatch.core.settings import Project
 
 
@@ -25,11 +26,16 @@ def is_mercurial(conf: Any, folder: Path) -> bool:
     return is_url or ((local / ".hg").is_dir() and not (local / ".git").exists())
 
 
-def require_git(conf: Any, folder: Path) -> None:
-    if is_mercurial(conf, folder):
-        raise UserError(
-            "this is a Mercurial repository, and this command needs git; asv's own work"
-        )
+def require_git(conf: Any, config: Path) -> None:
+    if is_mercurial(conf, config.parent):
+        raise UserError(MERCURIAL)
+    local = config.parent / (conf.repo or "")
+    if conf.repo and local.is_dir() and not any((local / n).exists() for n in (".git", "objects")):
+        try:
+            mend = f'set it to "{os.path.relpath(top_of(local), config.parent.resolve())}"'
+        except GitError:
+            mend = "`git init` makes one"
+        raise UserError(f'"repo" in {os.path.relpath(config)} is not a repository\'s root; {mend}')
 
 
 def commit_of(conf: Any, project: Project, revision: str) -> str:

@@ -37,7 +37,7 @@ def program_at(path: Path) -> Path:
     found = shutil.which(path / "bin" / "python" if path.is_dir() else path)
     if not found:
         raise UserError(f"{path} is neither a Python nor an environment that has one")
-    return Path(found).absolute()
+    return Path(found).parent.resolve() / Path(found).name
 
 
 class ExistingPython(Installation):

@@ -23,7 +23,7 @@ def asv_session(config: Path | None, *, builds: bool = True) -> Iterator[tuple[A
     """Work as asv's own program does, with only warnings printed."""
     conf, project = load_conf(config)
     if builds:
-        require_git(conf, project.config.parent)
+        require_git(conf, project.config)
     root = logging.getLogger()
     handlers, level = root.handlers[:], root.level
     log.enable()

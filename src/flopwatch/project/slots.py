@@ -20,7 +20,7 @@ from packaging.utils import canonicalize_name
 
 from flopwatch.core.console import notice
 from flopwatch.core.git import git
-from flopwatch.project.building import BuildError, adopt, install
+from flopwatch.project.building import BuildError, adopt, create, install
 from flopwatch.project.installation import Installation
 from flopwatch.project.sharing import share_files
 
@@ -72,6 +72,8 @@ class Slots:
         self.env = env
         self.kept: set[str] = set()
         """Commits whose builds will be wanted again."""
+        self.snapshot = ""
+        """The commit that stands for the working tree."""
         self.traces = Path(env._path, "flopwatch-traces.pickle")
         self._conf, self._repo = conf, repo
         self._scratch, self._own_caches = scratch, own_caches
@@ -86,7 +88,7 @@ class Slots:
     ) -> list[Installation | BuildError]:
         """Install one commit or two, side by side, and find the suite with each."""
         if self.env.can_install_project():
-            self.env.create()  # it holds the builds
+            create(self.env)  # it holds the builds
         order = min(permutations(range(len(self._envs))), key=lambda o: self._moves(o, commits))
         turn = threading.Lock() if len(set(commits)) == 1 else contextlib.nullcontext()
 
@@ -129,7 +131,8 @@ class Slots:
         if env.can_install_project():
             env.create()
             if env.installed_commit_hash != commit:
-                notice(f"Building {commit[:8]} in {env.name}")
+                what = "the working tree" if commit == self.snapshot else commit[:8]
+                notice(f"Building {what} in {env.name}")
             install(env, self._conf, self._repo, commit)
         found = Installation(env, self._conf, commit, self._scratch, own_caches=self._own_caches)
         found.build_seconds = round(time.monotonic() - start, 3)

@@ -1,6 +1,7 @@
 """Tell of an error in a suite's own terms, without the frames of flopwatch and asv."""
 
 import importlib.util
+import sys
 import traceback
 from pathlib import Path
 
@@ -43,8 +44,10 @@ def cause_of(error: BaseException, root: str) -> str:
         return f"SyntaxError: {error.msg} ({Path(error.filename).name}:{error.lineno})"
     said = str(error) if isinstance(error, Mistake) else traceback.format_exception_only(error)[0]
     cause = " ".join(said.split())[:600] + place_of(error, root)
-    if isinstance(error, ModuleNotFoundError):
+    if isinstance(error, ModuleNotFoundError) and Path(sys.prefix, "asv-env-info.json").exists():
         cause += "\nIt must come from the project's build, the pinned libraries or asv's matrix."
+    elif isinstance(error, ModuleNotFoundError):
+        cause += f"\nInstall it for {sys.executable}."
     return cause
 
 

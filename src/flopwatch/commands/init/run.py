@@ -1,6 +1,7 @@
 """`flopwatch init`: decide on every file first, and then write those that are not there."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from flopwatch.commands.init.suites import Files, added_suite, builtin_suite, ne
 from flopwatch.commands.init.workflows import PYTHONS, SOURCE, is_out_of_date, workflow_files
 from flopwatch.core.errors import UserError
 from flopwatch.core.files import write_atomically
-from flopwatch.core.git import GitError, top_of
+from flopwatch.core.git import MERCURIAL, GitError, top_of
+from flopwatch.project.commits import require_git
 from flopwatch.project.config import find_config, load_conf
 from flopwatch.project.environments import is_too_old, version_of
 from flopwatch.report.document import Block, Table
@@ -62,10 +64,12 @@ def init(config: Path | None, *, builtin: bool) -> list[Block]:
         write_atomically(config, edited)
         config.chmod(mode)
         done[config] = "plugin added"
+    if _OUTDATED in done.values():  # the runners need the flopwatch that the new files call
+        done |= dict.fromkeys((top / SOURCE, top / PYTHONS), _OUTDATED)
     rows = [(as_text(os.path.relpath(path, top)), what) for path, what in done.items()]
     blocks: list[Block] = [Table(("file", ""), rows), *added.notes]
     if outdated := [name for name, what in rows if what == _OUTDATED]:
-        renewed = shlex.join([*outdated, str(SOURCE), str(PYTHONS)])
+        renewed = shlex.join(outdated)
         return [
             *blocks,
             f"To renew them, run this in {as_text(top)}, and carry your own edits over from"
@@ -73,6 +77,10 @@ def init(config: Path | None, *, builtin: bool) -> list[Block]:
         ]
     if done[top / SOURCE] == _WRITTEN:
         blocks += _HOSTED, *_on_source(requirement)
+    elif (top / SOURCE).is_file() and not re.search(
+        rb"(?m)^\s*[^#\s]", (top / SOURCE).read_bytes()
+    ):
+        blocks.append(f"{SOURCE} does not yet say where the runners get flopwatch.")
     first = "Nothing was missing, so" if set(done.values()) == {_KEPT} else "Commit these, then"
     return [*blocks, f"{first} run `flopwatch track`."]
 
@@ -81,17 +89,23 @@ def _top() -> Path:
     try:
         return top_of(Path.cwd())
     except GitError as error:
+        if any((folder / ".hg").is_dir() for folder in (Path.cwd(), *Path.cwd().parents)):
+            raise UserError(MERCURIAL) from None
         raise UserError(f"this needs a git repository, which `git init` makes ({error})") from None
 
 
 def _additions(top: Path, config: Path, *, builtin: bool) -> _Additions:
     conf, project = load_conf(config)
+    require_git(conf, config)
     if builtin and not project.config.with_name("src").joinpath("flopwatch_ops").is_dir():
         raise UserError(f"{config} has a suite already; --builtin wants a repository of its own")
     listed = list(map(str, conf.pythons))
     pythons = [name for name in listed if not is_too_old(name)]
     if listed and not pythons:
-        raise UserError('flopwatch needs Python 3.10 or later; add one to "pythons"')
+        raise UserError(
+            f"flopwatch needs Python 3.10 or later, and {os.path.relpath(config)} has only"
+            f' {", ".join(listed)}; add one to "pythons"'
+        )
     if PLUGIN in conf.plugins:
         return _Additions({}, pythons=pythons)
     if old := [name for name in listed if name not in pythons]:
