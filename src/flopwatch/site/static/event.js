@@ -92,7 +92,7 @@ async function eventView(found) {
       "Everything that moved",
       hasShrunk(series) &&
         h(
-          "p.muted",
+          "p.muted.count",
           {},
           "The change is what is left of this one, at the best level since. Any later step is an event of its own.",
         ),
