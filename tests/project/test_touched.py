@@ -1,9 +1,12 @@
 """Which cases are taken first, and what is guessed of those that time has left untraced."""
 
+import contextlib
+import threading
 from types import SimpleNamespace
 
 from flopwatch.core.case import Case
-from flopwatch.project import touched
+from flopwatch.measure.side import OutOfTime
+from flopwatch.project import touched, traces
 from flopwatch.project.changes import Reach
 from flopwatch.project.traces import Kept, TraceStore, in_tracing_order
 from flopwatch.worker.plan import Plan
@@ -32,7 +35,7 @@ def test_an_untraced_case_goes_with_its_family_and_in_doubt_is_touched(tmp_path,
     changes = SimpleNamespace(
         everywhere=False,
         words={"hit"},
-        reaches=lambda traces, _: {case: reaches[trace.names] for case, trace in traces.items()},
+        reaches=lambda known, _: {case: reaches[trace.names] for case, trace in known.items()},
     )
     described = {case.benchmark: {"code": ""} for case in cases}
     suite = SimpleNamespace(found=described, side=lambda *_: None)
@@ -48,3 +51,25 @@ def test_an_untraced_case_goes_with_its_family_and_in_doubt_is_touched(tmp_path,
     assert {case.benchmark for case in found.leads} == {"m.hit"} and len(found.untouched) == 2
     assert survey("newer") == found
     assert asked[0][0] == "m.hit(1)" and "m.hit(1)" not in asked[1]
+
+
+def test_a_worker_that_runs_out_of_time_in_a_slow_import_holds_no_class_back(monkeypatch):
+    importers, gave_up = [], threading.Event()
+
+    class Worker:
+        timed_out = failed = False
+
+        def trace_import(self, case, scope):
+            importers.append(self)
+            if importers[0] is not self:
+                gave_up.set()
+                raise OutOfTime
+            assert gave_up.wait(20)
+
+        def first_request(self, *args, sides):
+            return Trace()
+
+    monkeypatch.setattr(traces, "own_worker", lambda *_: contextlib.nullcontext(Worker()))
+    cases, found = [Case(f"slow.{owner}.time_it", ()) for owner in "ABC"], {}
+    traces.take_traces(None, cases, [], None, found)
+    assert found.keys() == set(cases)

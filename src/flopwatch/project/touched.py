@@ -148,6 +148,8 @@ def _ranked(
     loading: dict[str, float] = defaultdict(float)
     for case, kept in known.items():
         loading[module_of(case)] = max(loading[module_of(case)], kept.loading)
+    for case in (case for case, reach in seen.items() if reach == Reach.CALL and case.timed):
+        loading[module_of(case)] = 0  # a lead has it imported anyway
     own = {case: known[case].seconds if case in known else _UNKNOWN_SECONDS for case in cases}
     seconds = {c: own[c] + max(0, loading[module_of(c)] - USUAL_LOADING) for c in cases}
     seconds |= {c: math.inf for c, kept in held.items() if kept.trace and kept.trace.fails}

@@ -121,32 +121,41 @@ def take_traces(
     busy, slow, failing = set[object](), set[object](), set[object]()
     patience, least = patience_of(seconds), _LEAST_FOR_THE_REST if firsts else _TOPPING_UP
     over, imports = threading.Event(), dict[str, float]()
-    importers: dict[str, SideWorker | None] = {}  # None once it is known to import quickly
+    importers: dict[str, set[SideWorker]] = {}  # empty once it is known to import quickly
 
     def pick(worker: SideWorker, queue: list[Case]) -> Case | None:
         """The cases of one class may share a port or a file, so they never run side by side.
 
-        A module that may be slow to import stays with the worker that has begun on it.
+        A module that may be slow to import stays with the worker that has begun on it. Another
+        joins in only when it has nothing else, and holds no case back while it imports.
         """
 
-        def rank(case: Case) -> tuple[bool, ...]:
-            is_foreign = importers.get(module_of(case)) not in (None, worker)
-            return is_foreign, case in late, _owner(case) in slow
+        def is_foreign(case: Case) -> bool:
+            return worker not in (importers.get(module_of(case)) or {worker})
 
-        with lock:
-            free = itertools.islice((c for c in queue if _owner(c) not in busy), _LOOK_AHEAD)
-            if case := min(free, key=rank, default=None):
-                queue.remove(case)
-                busy.add(_owner(case))
-                importers.setdefault(module_of(case), worker)
-            return case
+        def rank(case: Case) -> tuple[bool, ...]:
+            return is_foreign(case), case in late, _owner(case) in slow
+
+        while True:
+            with lock:
+                free = itertools.islice((c for c in queue if _owner(c) not in busy), _LOOK_AHEAD)
+                if not (case := min(free, key=rank, default=None)):
+                    return None
+                if not is_foreign(case):
+                    queue.remove(case)
+                    busy.add(_owner(case))
+                    importers.setdefault(module_of(case), {worker})
+                    return case
+                importers[module_of(case)].add(worker)
+            with room:
+                worker.trace_import(case, scope)
 
     def trace(worker: SideWorker, case: Case) -> Kept:
         asked = time.monotonic()
         worker.trace_import(case, scope)
         begun = time.monotonic()
         if imports.setdefault(module_of(case), begun - asked) < USUAL_LOADING:
-            importers[module_of(case)] = None
+            importers[module_of(case)] = set()
         allowed = replace(case, timeout=_DRAG * case.timeout)
         taken = worker.first_request("trace", allowed, scope, sides=2)
         took = time.monotonic() - begun
@@ -170,14 +179,16 @@ def take_traces(
                 if case in late:
                     more = max(clock.now() - start, least * seconds)
                     clock.deadline = min(clock.deadline, clock.now() + more)
-                with room:
-                    progress.update(next(done), case.name)
-                    kept = sure_trace(worker, case)
+                try:
+                    with room:
+                        progress.update(next(done), case.name)
+                        kept = sure_trace(worker, case)
+                finally:
+                    busy.discard(_owner(case))
                 if not over.is_set():
                     found[case] = kept
                 if kept.seconds > _SLOW:
                     slow.add(_owner(case))
-                busy.discard(_owner(case))
 
     lanes = [(group, list(group)) for group in groups]
     if len(groups) == 1:
