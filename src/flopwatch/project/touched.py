@@ -148,8 +148,6 @@ def _ranked(
     loading: dict[str, float] = defaultdict(float)
     for case, kept in known.items():
         loading[module_of(case)] = max(loading[module_of(case)], kept.loading)
-    for case in (case for case, reach in seen.items() if reach == Reach.CALL and case.timed):
-        loading[module_of(case)] = 0  # a lead has it imported anyway
     own = {case: known[case].seconds if case in known else _UNKNOWN_SECONDS for case in cases}
     seconds = {c: own[c] + max(0, loading[module_of(c)] - USUAL_LOADING) for c in cases}
     seconds |= {c: math.inf for c, kept in held.items() if kept.trace and kept.trace.fails}
@@ -157,9 +155,8 @@ def _ranked(
     free = {case for case, kept in held.items() if not kept.trace and seconds[case] < _FREE}
     ranked = sorted(cases, key=lambda c: (c not in free, -reach_of(c), not c.timed, seconds[c]))
     untouched = [case for case in ranked if not reach_of(case)]
-    return Touched(
-        [case for case in ranked if reach_of(case)],
-        {case for case in ranked if reach_of(case) == Reach.CALL and case.timed},
-        sorted(untouched, key=held.__contains__),
-        seconds,
-    )
+    touched = [case for case in ranked if reach_of(case)]
+    leads = {case for case in touched if reach_of(case) == Reach.CALL and case.timed}
+    imported = set(map(module_of, leads))  # anyway, so the others there get that for nothing
+    seconds |= {c: own[c] for c in touched if module_of(c) in imported and seconds[c] < math.inf}
+    return Touched(touched, leads, sorted(untouched, key=held.__contains__), seconds)
