@@ -117,3 +117,11 @@ def test_a_screen_keeps_to_its_seconds_and_follows_what_looks_changed():
     changed.pairs *= 3
     assert screen.next(4) == [quick] and screen.next(25) == []
     assert screen.suspects() == [changed]
+
+
+def test_the_cases_of_a_module_that_is_slow_to_import_get_the_time_that_is_left():
+    quick, late = scripted("a"), [scripted(name, estimate=1, loading=40) for name in "bc"]
+    schedule = Schedule([*late, quick], 600, 0.02)
+    assert schedule.next(0) == [quick]
+    quick.needs_pairs = False
+    assert schedule.next(10) == late

@@ -224,6 +224,7 @@ class _Comparing:
             # An edit of a helper in the suite may break any case.
             screen=options.budget * (1 if edits.suites else _SCREEN_SHARE),
             estimates=touched.seconds,
+            loading=touched.loading,
         )
 
         def on_verdict(found: Evidence) -> None:

@@ -60,6 +60,7 @@ class Pairing(Generic[R]):
     untouched: Sequence[Case] = ()
     screen: float = 0.0
     estimates: Mapping[Case, float] = field(default_factory=dict)
+    loading: Mapping[Case, float] = field(default_factory=dict)
 
 
 class Loop:
@@ -88,6 +89,7 @@ class Loop:
                 touched=case not in untouched,
                 is_lead=bool(pairing and case in pairing.leads),
                 estimate=pairing.estimates.get(case, 0.0) if pairing else 0.0,
+                loading=pairing.loading.get(case, 0.0) if pairing else 0.0,
                 alone=head.plan.isolates(case),
             )
             for case in cases

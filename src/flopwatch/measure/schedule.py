@@ -47,6 +47,7 @@ class Schedule:
         if self._only_changed:
             waiting = self._worth_overtime(waiting)
         waiting = [found for found in waiting if self._is_worth_more(found)]
+        waiting = self._without_slow_imports(waiting) or waiting
         untried = [found for found in waiting if not found.seconds]
         needed = _USUAL_PAIRS * sum(found.seconds_a_pair for found in waiting)
         pressed = spent and (untried or spent + needed > self._budget)
@@ -60,6 +61,11 @@ class Schedule:
             untried = [found for found in waiting if not found.seconds]
         due = suspects or self._fair(waiting)
         return untried if untried and not suspects else random.sample(due, len(due))
+
+    def _without_slow_imports(self, waiting: Sequence[Evidence]) -> list[Evidence]:
+        """Such a module would hold up every pair, so its cases wait until the others are done."""
+        most = _SUSPECTS_SHARE * self._budget
+        return [found for found in waiting if found.seconds or found.loading <= most]
 
     def _is_worth_more(self, found: Evidence) -> bool:
         """No case uses up the budget, and none that will pass the gate keeps the others waiting."""
@@ -137,7 +143,7 @@ class Screen:
         ]
         again.sort(key=lambda found: -leaning(found.ratios or [math.inf]))
         longest = self.first_tries / _RUNS_IN_TWO_PAIRS
-        untried = [found for found in waiting if not found.seconds and found.estimate < longest]
+        untried = [f for f in waiting if not f.seconds and f.estimate + f.loading < longest]
         return again or untried
 
     def suspects(self) -> list[Evidence]:

@@ -29,13 +29,15 @@ _FREE = 0.05  # seconds
 class Touched:
     """`leads` run a change in their timed call. Of the `untouched`, the least sure come first.
 
-    `seconds` is about what it takes a new process to run a case once.
+    `seconds` is about what it takes to run a case once, and `loading` what its module would add
+    to the start of each process.
     """
 
     cases: list[Case]
     leads: set[Case] = field(default_factory=set)
     untouched: list[Case] = field(default_factory=list)
     seconds: Mapping[Case, float] = field(default_factory=dict)
+    loading: Mapping[Case, float] = field(default_factory=dict)
 
 
 def touched_cases(
@@ -149,8 +151,9 @@ def _ranked(
     for case, kept in known.items():
         loading[module_of(case)] = max(loading[module_of(case)], kept.loading)
     own = {case: known[case].seconds if case in known else _UNKNOWN_SECONDS for case in cases}
-    seconds = {c: own[c] + max(0, loading[module_of(c)] - USUAL_LOADING) for c in cases}
-    seconds |= {c: math.inf for c, kept in held.items() if kept.trace and kept.trace.fails}
+    own |= {c: math.inf for c, kept in held.items() if kept.trace and kept.trace.fails}
+    extra = {case: max(0, loading[module_of(case)] - USUAL_LOADING) for case in cases}
+    seconds = {case: own[case] + extra[case] for case in cases}
     # A case that is skipped at once costs nothing to settle.
     free = {case for case, kept in held.items() if not kept.trace and seconds[case] < _FREE}
     ranked = sorted(cases, key=lambda c: (c not in free, -reach_of(c), not c.timed, seconds[c]))
@@ -158,5 +161,5 @@ def _ranked(
     touched = [case for case in ranked if reach_of(case)]
     leads = {case for case in touched if reach_of(case) == Reach.CALL and case.timed}
     imported = set(map(module_of, leads))  # anyway, so the others there get that for nothing
-    seconds |= {c: own[c] for c in touched if module_of(c) in imported and seconds[c] < math.inf}
-    return Touched(touched, leads, sorted(untouched, key=held.__contains__), seconds)
+    extra |= {case: 0 for case in touched if module_of(case) in imported}
+    return Touched(touched, leads, sorted(untouched, key=held.__contains__), own, extra)

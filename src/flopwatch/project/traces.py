@@ -38,8 +38,9 @@ _PATIENCE, _LEAST_PATIENCE = 1 / 5, 10.0  # of that time, and in seconds, for on
 class Kept:
     """It holds for the commit that gave it, and for those that do not touch its case.
 
-    A case that does not run has no trace, nor has one that was `cut_short`. `loading` is the
-    seconds that its module took to import, if it was the first to need it.
+    A case that does not run has no trace, nor has one that was `cut_short`. One that outlasts its
+    own timeout counts as `skipped`. `loading` is the seconds that its module took to import, if it
+    was the first to need it.
     """
 
     trace: Trace | None
@@ -160,7 +161,7 @@ def take_traces(
         taken = worker.first_request("trace", allowed, scope, sides=2)
         took = time.monotonic() - begun
         cut_short = worker.timed_out and patience < _DRAG * side.plan.timeout(case)
-        skipped = not (taken or worker.failed)
+        skipped = not (taken or worker.failed) or (worker.timed_out and not cut_short)
         return Kept(taken and _interned(taken), took, begun - asked, cut_short, skipped)
 
     def sure_trace(worker: SideWorker, case: Case) -> Kept:

@@ -24,6 +24,8 @@ class Evidence:
     """Its timed call is known to run the change, or a screen has seen one."""
     estimate: float = 0.0
     """About the seconds that one side needs to run it once, where that is known beforehand."""
+    loading: float = 0.0
+    """The seconds that its module adds to the start of a process, once for all of its cases."""
     may_be_slower: bool = True
     """Its pairs so far would leave the gate without a verdict."""
     samples: list[CaseResult] = field(default_factory=list)

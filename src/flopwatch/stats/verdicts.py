@@ -11,7 +11,7 @@ from flopwatch.core.direction import Direction, better_way
 from flopwatch.core.records import CHANGED, CaseResult, Change, Hotspot
 from flopwatch.stats.cost import Pair, Turn
 from flopwatch.stats.evidence import Evidence
-from flopwatch.stats.paired import PairedTest, leaning
+from flopwatch.stats.paired import LOOKS, PairedTest, leaning
 
 Verdict = Literal[
     "failed",
@@ -149,7 +149,8 @@ class Judge:
             each.seconds + needs[each.case] for each in all_evidence if each.case in needs
         )
         alone = longest / ONE_CASES_SHARE if longest > ONE_CASES_SECONDS else 0
-        return _MARGIN * max(budget + sum(needs.values()), alone)
+        imports = LOOKS[1] * max(e.loading for e in all_evidence if e.case in needs)
+        return _MARGIN * max(budget + imports + sum(needs.values()), alone)
 
     def change(self, evidence: Evidence) -> Change | None:
         """Return what the history keeps of a case's pairs, if they give a ratio."""
