@@ -125,3 +125,10 @@ def test_the_cases_of_a_module_that_is_slow_to_import_get_the_time_that_is_left(
     assert schedule.next(0) == [quick]
     quick.needs_pairs = False
     assert schedule.next(10) == late
+
+
+def test_a_lead_in_such_a_module_waits_a_while_and_only_for_other_leads():
+    quick, slow = scripted("a", is_lead=True), scripted("b", is_lead=True, loading=40)
+    assert Schedule([slow, quick], 600, 0.02).next(0) == [quick]
+    assert slow in Schedule([slow, quick], 600, 0.02).next(80)
+    assert slow in Schedule([slow, scripted("c")], 600, 0.02).next(0)

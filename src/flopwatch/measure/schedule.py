@@ -47,7 +47,7 @@ class Schedule:
         if self._only_changed:
             waiting = self._worth_overtime(waiting)
         waiting = [found for found in waiting if self._is_worth_more(found)]
-        waiting = self._without_slow_imports(waiting) or waiting
+        waiting = self._without_slow_imports(waiting)
         untried = [found for found in waiting if not found.seconds]
         needed = _USUAL_PAIRS * sum(found.seconds_a_pair for found in waiting)
         pressed = spent and (untried or spent + needed > self._budget)
@@ -62,10 +62,15 @@ class Schedule:
         due = suspects or self._fair(waiting)
         return untried if untried and not suspects else random.sample(due, len(due))
 
-    def _without_slow_imports(self, waiting: Sequence[Evidence]) -> list[Evidence]:
-        """Such a module would hold up every pair, so its cases wait until the others are done."""
-        most = _SUSPECTS_SHARE * self._budget
-        return [found for found in waiting if found.seconds or found.loading <= most]
+    def _without_slow_imports(self, waiting: list[Evidence]) -> list[Evidence]:
+        """Such a module holds up every pair, so its cases wait until the others are done.
+
+        If it has a lead, they wait only a while, and only for other leads.
+        """
+        quick = [found for found in waiting if found.loading <= _SUSPECTS_SHARE * self._budget]
+        quick_leads, leads = (sum(found.is_lead for found in part) for part in (quick, waiting))
+        is_due = leads > quick_leads and (not quick_leads or self._spent > self.first_tries)
+        return waiting if is_due else quick or waiting
 
     def _is_worth_more(self, found: Evidence) -> bool:
         """No case uses up the budget, and none that will pass the gate keeps the others waiting."""

@@ -160,6 +160,4 @@ def _ranked(
     untouched = [case for case in ranked if not reach_of(case)]
     touched = [case for case in ranked if reach_of(case)]
     leads = {case for case in touched if reach_of(case) == Reach.CALL and case.timed}
-    imported = set(map(module_of, leads))  # anyway, so the others there get that for nothing
-    extra |= {case: 0 for case in touched if module_of(case) in imported}
     return Touched(touched, leads, sorted(untouched, key=held.__contains__), own, extra)
