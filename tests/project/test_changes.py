@@ -121,6 +121,8 @@ def traced(request, tmp_path_factory):
         ("pkg/sizes.py", "BLOCK = 4", "BLOCK: int = 4; T = typing.TypeVar('T')", None),
         ("pkg/sizes.py", "WIDE =", "@overload\ndef f(): ...\nWIDE =", None),
         ("pkg/sizes.py", "WIDE =", "if TYPE_CHECKING: import os\nWIDE =", None),
+        ("pkg/sizes.py", "BLOCK = 4", "BLOCK = 4; DIGITS = re.compile('[0-9]')", "python"),
+        ("pkg/sizes.py", "BLOCK = 4", "BLOCK = 4; DIGITS = frozenset(register())", EVERY),
         ("pkg/sizes.py", "WIDE =", "@overload\ndef f(): return 1\nWIDE =", EVERY),
         (
             "pkg/ops.py",

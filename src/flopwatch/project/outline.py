@@ -16,6 +16,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _TRANSPARENT = {"property", "setter", "staticmethod", "classmethod", "abstractmethod"}
 _TYPING = {"typing", "typing_extensions", "collections.abc", "__future__"}
 _TYPE_VARIABLES = {"TypeVar", "ParamSpec", "TypeVarTuple"}
+_INERT = {"re.compile", "frozenset", "set", "tuple", "list", "dict", "object"}
 _VERSION = {"__version__", "__version_info__", "__version_tuple__"}
 
 
@@ -187,7 +188,8 @@ def _mentions(nodes: Iterable[ast.AST]) -> frozenset[str]:
 def _statement(top: ast.stmt) -> Statement:
     binds, acts, calls = set(), False, False
     for node in ast.walk(top):
-        calls |= isinstance(node, ast.Call) or not _is_plain(node)
+        calls |= isinstance(node, ast.Call) and ast.unparse(node.func) not in _INERT
+        calls |= not _is_plain(node)
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             binds.add(node.id)
         elif isinstance(node, ast.alias):
