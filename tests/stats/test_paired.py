@@ -164,3 +164,25 @@ def test_a_value_with_no_known_direction_fails_the_gate_either_way(unit, ratio, 
     evidence = Evidence(Case("track_a", timed=False, unit=unit), pairs=pairs, outcomes=(ran, ran))
     found = Judge(0.02, 1, {}).verdict(evidence)
     assert (found.verdict, found.fails_gate) == (verdict, verdict != "faster")
+
+
+@pytest.mark.parametrize(
+    ("metric", "values", "verdict"),
+    [
+        ("memory", [(800, 800)] * 2, "same"),
+        ("memory", [(0, 0)] * 2, "same"),
+        ("memory", [(800, 808)] * 2, "same"),
+        ("memory", [(800, 840)] * 2, "slower"),
+        ("memory", [(0, 840)] * 2, "slower"),
+        ("memory", [(800, 400)] * 2, "faster"),
+        ("memory", [(800, 840)], "inconclusive"),
+        ("memory", [(800, 840), (800, 848)], "inconclusive"),
+        (None, [(800, 840)] * 2, "inconclusive"),
+    ],
+)
+def test_counted_bytes_are_decided_once_they_repeat(metric, values, verdict):
+    ran, judge = CaseResult("track_a", "ok"), Judge(0.02, CASES, {})
+    case = Case("track_a", timed=False, unit="bytes", metric=metric)
+    evidence = Evidence(case, pairs=[Pair(v, (1.0, 1.0)) for v in values], outcomes=(ran, ran))
+    assert judge.verdict(evidence).verdict == verdict
+    assert judge.is_done(evidence) == (verdict != "inconclusive")

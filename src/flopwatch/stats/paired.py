@@ -171,15 +171,22 @@ class PairedTest:
     """`threshold` is the smallest change that matters, such as 0.02.
 
     `cases` share the risk of a false alarm, and `rise_is_worse` is false for a rate. If it is None,
-    either way may be the worse.
+    either way may be the worse. An `exact` value is counted, not measured, so it needs no more
+    pairs once it has repeated itself on each side.
     """
 
     cases: int
     threshold: float
     rise_is_worse: bool | None = True
+    exact: bool = False
 
     def finding(self, pairs: Sequence[Pair]) -> Finding:
+        if self._has_repeated(pairs):
+            return self._decide(Estimate(log_ratio(pairs[0].usual), 0, 1), Estimate(0, 0, 1))
         return self._decide(*_estimates(pairs))
+
+    def _has_repeated(self, pairs: Sequence[Pair]) -> bool:
+        return self.exact and len(pairs) > 1 and len({pair.usual for pair in pairs}) == 1
 
     def _decide(self, usual: Estimate, excess: Estimate) -> Finding:
         """The machine adds to both sides' excess. It counts in the ratio once it differs.
@@ -207,6 +214,8 @@ class PairedTest:
     def is_done(self, pairs: Sequence[Pair]) -> bool:
         """Say whether sampling stops: at a look that decides, or if no later one is likely to."""
         count = len(pairs)
+        if self._has_repeated(pairs):
+            return True
         if count not in LOOKS:
             return False
         usual, excess = _estimates(pairs)

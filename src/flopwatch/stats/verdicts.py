@@ -123,7 +123,7 @@ class Judge:
     def _test(self, case: Case) -> PairedTest:
         way = better_way(case.name, case.unit, self.better)
         threshold = max(self.threshold, _FIRST_CALL * (case.metric == "first_call"))
-        return PairedTest(self.cases, threshold, rise_is_worse=way and way == "lower")
+        return PairedTest(self.cases, threshold, way and way == "lower", case.metric == "memory")
 
     def is_done(self, evidence: Evidence) -> bool:
         return evidence.case.unit == ERROR_UNIT or self._test(evidence.case).is_done(evidence.pairs)
