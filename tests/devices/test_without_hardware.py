@@ -80,7 +80,7 @@ def test_a_mac_that_lists_a_gpu_but_cannot_use_it_is_missing(monkeypatch):
 @pytest.mark.parametrize(
     ("library", "driver", "built_for", "words"),
     [
-        ("torch", 12, 13, "driver 580 or later, or .*UV_TORCH_BACKEND=cu126"),
+        ("torch", 12, 13, "driver 580 or later, or pin torch 2.14.*UV_TORCH_BACKEND=cu126"),
         ("cupy", 12, 13, "driver 580 or later, or pin cupy-cuda12x"),
         ("torch", 11, 13, "driver 580 or later$"),
         ("torch", None, 13, "AMD GPU.*UV_TORCH_BACKEND=rocm"),

@@ -22,13 +22,12 @@ _THROTTLES = {
     "SyncBoost": "sync boost",
 }
 _FIRST_DRIVERS = {12: 525, 13: 580}
-_BY_UV = (
-    "put uv on the path and set {}={} on this machine, which chooses the build of a pinned torch"
-)
+# torch drops old builds, so each comes with the last release that is known to have it.
+_BY_UV = "pin torch {} or older, put uv on the path and set {}={} on this machine"
 _OTHER_BUILDS = {
     "torch": {
-        12: _BY_UV.format(TORCH_BACKEND, "cu126"),
-        None: _BY_UV.format(TORCH_BACKEND, "rocm7.2"),
+        12: _BY_UV.format("2.14", TORCH_BACKEND, "cu126"),
+        None: _BY_UV.format("2.13", TORCH_BACKEND, "rocm7.2"),
     },
     "cupy": {12: "pin cupy-cuda12x in place of cupy-cuda13x", None: "install CuPy's ROCm build"},
 }
