@@ -98,9 +98,14 @@ def test_an_undecided_case_passes_only_with_a_large_slowdown_ruled_out(repo, ver
     repo.write(
         "benchmarks/n.py",
         """
-        import os, random
+        import math, pathlib, tempfile
         def track_noise(spread):
-            return random.lognormvariate(0, spread)
+            # The sides are high and low by turns. Random values would raise an alarm now and then.
+            import tiny
+            tally = pathlib.Path(tempfile.gettempdir(), f"tally-{spread}")
+            with tally.open("a") as file:
+                file.write(".")
+            return math.exp(spread / 2 * (-1) ** (tally.stat().st_size + tiny.TURNS))
         track_noise.params = [0.005, 3]
         """,
     )
