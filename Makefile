@@ -48,7 +48,7 @@ evaluate-gpu: .venv/full
 	$(BIN)/python -m evaluation.kernels
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name it with PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Python 3.15 or later is needed; name it with PYTHON=")'
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || PYTHON=$(PYTHON) sh scripts/system-packages.sh venv
 	$(PYTHON) -m venv .venv
 
@@ -59,5 +59,6 @@ $(BIN)/pip:
 .venv/full: pyproject.toml $(PINS) | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[dev]'
 	$(BIN)/python scripts/install_libraries.py
-	$(BIN)/pip install --quiet --constraint $(PINS) --only-binary :all: 'numba>=0.61' || test -z "$$CI"
+	@# Numba needs an older NumPy than the suite's, so it gets a folder of its own.
+	$(BIN)/pip install --quiet --upgrade --target .venv/numba --only-binary :all: 'numba>=0.68' || test -z "$$CI"
 	@touch $@ .venv/base

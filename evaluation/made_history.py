@@ -37,7 +37,8 @@ VALUES_PER_RUN = len(_BENCHMARKS) * len(_GRID) * len(_OVERHEADS) // len(_DEVICES
 def with_noise(levels: Floats, rng: np.random.Generator, noise: float, outliers: float) -> Floats:
     """Add normal noise, and make a share of the values 10 to 100% slower."""
     spikes = np.where(rng.random(levels.shape) < outliers, rng.uniform(1.1, 2, levels.shape), 1)
-    return levels * np.exp(rng.normal(0, noise, levels.shape)) * spikes
+    noisy: Floats = levels * np.exp(rng.normal(0, noise, levels.shape)) * spikes
+    return noisy
 
 
 def make_repository(root: Path, dates: Sequence[int]) -> list[str]:

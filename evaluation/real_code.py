@@ -1,7 +1,9 @@
 """Calls that return their result: their time, speedups, memory and first call."""
 
 import json
+import os
 import statistics
+import sys
 import timeit
 from collections.abc import Iterator
 from typing import Any
@@ -124,6 +126,7 @@ def memory() -> Iterator[Row]:
 
 
 def first_call() -> Iterator[Row]:
+    os.environ["PYTHONPATH"] = f"{sys.prefix}/numba"  # where `make install` puts it
     one, other = (bench(_COMPILED, "-b", "first_call") for _ in range(2))
     for name in one:
         a, b = one[name]["value"], other[name]["value"]

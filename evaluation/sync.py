@@ -41,7 +41,7 @@ def _runner(path: Path, remote: Path) -> Path:
     return path
 
 
-def _start(runner: Path) -> "subprocess.Popen[bytes]":
+def _start(runner: Path) -> subprocess.Popen[bytes]:
     variables = {**os.environ, "FLOPWATCH_LOCK": f"{runner}.lock"}  # a machine of its own
     command = [str(Path(sys.executable).with_name("flopwatch")), "sync"]
     return subprocess.Popen(command, cwd=runner, env=variables, stdout=subprocess.DEVNULL)

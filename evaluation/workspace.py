@@ -64,7 +64,7 @@ class Workspace:
         (self.path / ".gitignore").write_text("*.conf.json\n.asv/\n__pycache__/\n")
 
     @classmethod
-    def of_this_project(cls, name: str) -> "Workspace":
+    def of_this_project(cls, name: str) -> Workspace:
         tracked = {Path(line).parts[0] for line in git(ROOT, "ls-files").splitlines()}
         workspace = cls(name, {part: ROOT / part for part in tracked})
         with (workspace.path / "benchmarks/requirements.txt").open("a") as pins:

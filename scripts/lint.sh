@@ -29,7 +29,7 @@ else
 fi
 
 if have npx; then
-  npx --yes --package typescript@5.9 tsc --project src/flopwatch/site
+  npx --yes --package typescript@7.1 tsc --project src/flopwatch/site
 else
   missing "The site's script was not type-checked. That needs Node.js, with npx on the path."
 fi

@@ -13,11 +13,7 @@ concurrency:
 
 jobs:
   test:
-    name: make test-all (${{ matrix.python }})
-    strategy:
-      fail-fast: false
-      matrix:
-        python: ["3.11", "3.x"]
+    name: make test-all
     runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:
@@ -28,7 +24,11 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@ece7cb06caefa5fff74198d8649806c4678c61a1 # v6.3.0
         with:
-          python-version: ${{ matrix.python }}
+          # The last is flopwatch's own. Other projects' benchmarks may run on the first two.
+          python-version: |
+            3.10
+            3.11
+            3.15
       - run: sudo sh scripts/system-packages.sh drivers browser
       - run: pipx install uv
       - run: make test-all

@@ -1,8 +1,9 @@
 """`metrics`, `peakmem_*`, `cache` and compiled code, through `flopwatch bench`."""
 
-import importlib.util
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -149,9 +150,10 @@ class Changing(DeviceBenchmark):
 """
 
 
-def test_numba_compiles_once_outside_the_timeout_and_never_while_timed(tmp_path):
-    if not importlib.util.find_spec("numba"):
+def test_numba_compiles_once_outside_the_timeout_and_never_while_timed(tmp_path, monkeypatch):
+    if not (folder := Path(sys.prefix, "numba")).exists():
         pytest.skip("Numba has no wheel here")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     cases = bench(tmp_path, NUMBA, rounds=2)
     assert set(reasons(cases, "Total")) == {None}
     assert (tmp_path / "benchmarks/compiled").read_text().split().count("total") == 4

@@ -1,13 +1,14 @@
 """`flopwatch compare` on Pythons other than those that it makes itself."""
 
+import csv
 import os
 import shutil
 import subprocess
 import sys
 import venv
-from pathlib import Path
 
 import pytest
+from support.pythons import require_python
 
 SUITE = "import tiny\n\ndef time_work():\n    tiny.work()\n"
 MODULE = "def prepare():\n    sum(range({}))\n\ndef work():\n    prepare()\n    sum(range(2000))\n"
@@ -58,11 +59,7 @@ def test_a_wrong_side_is_refused(repo, args, words):
 
 
 def test_a_plain_suite_runs_on_the_oldest_python(repo, verdicts, tmp_path):
-    """Its siblings lie beside this Python, if a version manager has installed them."""
-    found = [*Path(sys.base_prefix).parent.glob("3.10*/bin/python3.10"), shutil.which("python3.10")]
-    working = (p for p in found if p and subprocess.run([p, "-c", ""]).returncode == 0)
-    if not (python := next(working, None)):
-        pytest.skip("there is no Python 3.10")
+    python = require_python("3.10")
     repo.write("benchmarks/arrays.py", SUITE)
     for name, count in (("old", 10), ("new", 20_000)):
         subprocess.run([python, "-m", "venv", "--without-pip", tmp_path / name], check=True)
@@ -72,3 +69,29 @@ def test_a_plain_suite_runs_on_the_oldest_python(repo, verdicts, tmp_path):
         "--base-python", tmp_path / "old", "--head-python", tmp_path / "new", status=1
     )
     assert cases["arrays.time_work"]["why"][0]["function"] == "prepare"
+
+
+DEVICE_SUITE = """
+from flopwatch import DeviceBenchmark
+
+class Double(DeviceBenchmark):
+    params = (["numpy"], ["float32"], [1000])
+    metrics = ("memory",)
+
+    def setup(self, device, dtype, size):
+        self.x = self.array(size)
+
+    def time_it(self, *case):
+        return self.x + self.x
+"""
+
+
+def test_a_device_benchmark_runs_on_the_oldest_python_that_it_can(repo, tmp_path):
+    python = tmp_path / "old/bin/python"
+    subprocess.run([require_python("3.11"), "-m", "venv", "--without-pip", tmp_path / "old"])
+    pip = sys.executable, "-m", "pip", "--python", python
+    subprocess.run([*pip, "install", "--quiet", "numpy"], check=True)
+    repo.write("benchmarks/arrays.py", DEVICE_SUITE)
+    repo.asv("run", "-E", f"existing:{python}", "--set-commit-hash", "HEAD", "-b", "Double")
+    rows = list(csv.DictReader(repo.flopwatch("export").stdout.splitlines()))
+    assert len(rows) == 2 and all(float(row["value"]) > 0 for row in rows)

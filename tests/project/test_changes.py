@@ -2,13 +2,13 @@
 
 import os
 import pickle
-import shutil
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+from support.pythons import require_python
 
 import flopwatch
 from flopwatch.project.changes import Changes
@@ -96,14 +96,10 @@ def install(folder, files):
             path.write_text(textwrap.dedent(text))
 
 
-@pytest.fixture(scope="module", params=["python3.11", "python3.12"])  # they are traced differently
+@pytest.fixture(scope="module", params=["3.11", None])  # they are traced differently
 def traced(request, tmp_path_factory):
-    python, env = (
-        request.param,
-        {**os.environ, "PYTHONPATH": str(Path(flopwatch.__path__[0], ".."))},
-    )
-    if not shutil.which(python) or subprocess.call([python, "-V"]):
-        python = sys.executable
+    python = require_python(request.param) if request.param else sys.executable
+    env = {**os.environ, "PYTHONPATH": str(Path(flopwatch.__path__[0], ".."))}
     old = tmp_path_factory.mktemp("old")
     install(old, FILES)
     (old / "suite").mkdir()
@@ -182,26 +178,13 @@ def test_a_binary_that_differs_with_no_change_in_its_sources_is_the_same(traced,
     ("before", "after"),
     [
         ("from a import f\nfrom b import f", "from b import f\nfrom a import f"),
+        ("from a import f", "lazy from a import f"),
+        ("lazy import a", "import a"),
         ("def f(): pass\nfrom a import f", "from a import f\ndef f(): pass"),
         ("import cython\ndef f():\n    i: cython.int = 1", "import cython\ndef f():\n    i = 1"),
     ],
 )
-def test_the_order_of_bindings_and_cythons_types_are_code(tmp_path, before, after):
+def test_the_order_of_bindings_laziness_and_cythons_types_are_code(tmp_path, before, after):
     install(tmp_path / "old", {"m.py": before})
     install(tmp_path / "new", {"m.py": after})
     assert Changes(tmp_path / "old", tmp_path / "new", ["site/m.py"], "checkout", ["m.py"])
-
-
-def test_a_syntax_that_only_the_projects_python_knows_is_compared(tmp_path):
-    if not shutil.which("python3.12") or subprocess.call(["python3.12", "-V"]):
-        pytest.skip("it needs python3.12 on the path")
-    python = subprocess.check_output(["python3.12", "-c", "import sys; print(sys.executable)"])
-    for side, body in (("old", "'Words.'"), ("same", "'Others.'"), ("new", "return 1")):
-        install(tmp_path / side, {"m.py": f"class A[T]:\n  def f(self):\n    {body}"})
-        (tmp_path / side / "bin").mkdir()
-        (tmp_path / side / "bin/python").symlink_to(os.fsdecode(python.strip()))
-    same, new = (
-        Changes(tmp_path / "old", tmp_path / side, ["site/m.py"], "checkout", ["m.py"])
-        for side in ("same", "new")
-    )
-    assert not same and new.edits("site/m.py", "A.f")

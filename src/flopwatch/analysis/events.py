@@ -107,7 +107,7 @@ class Event:
         """Whether a shift keeps the event open."""
         return _standing(shift, self.endings) not in _CLOSED
 
-    def limited_to(self, series: Container[Series]) -> "Event | None":
+    def limited_to(self, series: Container[Series]) -> Event | None:
         if not (shifts := tuple(shift for shift in self.shifts if shift.series in series)):
             return None
         closed = _CLOSED.get(_standing(shifts[0], self.endings)) if self.is_open else None

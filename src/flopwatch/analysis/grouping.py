@@ -23,7 +23,7 @@ class Group:
     shifts: tuple[Shift, ...]
 
     @classmethod
-    def of(cls, shift: Shift) -> "Group":
+    def of(cls, shift: Shift) -> Group:
         """An outlier is a value for the worse, so it can only put a step one run early."""
         runs, (start, end) = shift.series.points["run"], shift.likely
         if shift.among_outliers and len(later := runs[runs > shift.span[1]]):

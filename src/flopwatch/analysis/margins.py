@@ -35,11 +35,11 @@ class Gap:
     ratio: float | None = None
 
     @classmethod
-    def of(cls, change: Change) -> "Gap":
+    def of(cls, change: Change) -> Gap:
         return cls(SURE * (change.error or 0.0), change.ratio)
 
     @classmethod
-    def between(cls, old: np.void, new: np.void, *, may_link: bool) -> "Gap":
+    def between(cls, old: np.void, new: np.void, *, may_link: bool) -> Gap:
         if may_link and old["chain"] == new["chain"]:
             ratio = math.exp(min(700, new["level"] - old["level"]))
             return cls(math.sqrt(abs(new["paired"] - old["paired"])), ratio)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tabulate
 from asv import util
@@ -21,9 +21,8 @@ from flopwatch.core.direction import Direction, better_advice, better_way
 from flopwatch.core.errors import UserError
 from flopwatch.core.settings import Project
 from flopwatch.project.config import project_of
-
-if TYPE_CHECKING:
-    from flopwatch.commands.runner import Measured
+lazy from flopwatch.asv_plugin.output import as_results
+lazy from flopwatch.commands.runner import Measured
 
 Key = tuple[str, str]
 """A case's name, and its environment's."""
@@ -81,13 +80,12 @@ def print_table(_: object, conf: Any, hash_1: str, hash_2: str, **flags: Any) ->
 
 def print_measured(
     project: Project,
-    before: Sequence["Measured"],
-    after: Sequence["Measured"],
+    before: Sequence[Measured],
+    after: Sequence[Measured],
     names: Mapping[str, str | None],
     flags: Mapping[str, Any],
 ) -> tuple[bool, bool]:
     """The files may hold better values from earlier runs, and this one is to be judged."""
-    from flopwatch.asv_plugin.output import as_results
 
     old, new = (
         {k: v for m in side for k, v in _values(as_results(m), m.run.environment, m.benchmarks)}

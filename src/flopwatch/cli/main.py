@@ -1,4 +1,4 @@
-"""The `flopwatch` program. Commands import what they need when they run, to keep --help quick."""
+"""The `flopwatch` program. Commands import lazily, to keep --help quick."""
 
 import importlib
 import io

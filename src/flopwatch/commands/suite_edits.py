@@ -23,7 +23,7 @@ class SuiteEdits:
     """The base's own and the head's own, if they differ."""
 
     @classmethod
-    def between(cls, base: Installation, head: Installation, *, in_tree: bool) -> "SuiteEdits":
+    def between(cls, base: Installation, head: Installation, *, in_tree: bool) -> SuiteEdits:
         """`in_tree` says that the head is the working tree."""
         old, new = base.own_suite(), head.suite if in_tree else head.own_suite()
         old.spell_like(head.suite)

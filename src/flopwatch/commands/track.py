@@ -28,6 +28,7 @@ from flopwatch.store.entries import Run
 from flopwatch.store.journal import store_abandoned
 from flopwatch.store.log import log_path
 from flopwatch.worker.plan import Plan
+lazy from flopwatch.commands.runner import Options, Runner
 
 _LISTED_FAILURES = 20
 
@@ -95,8 +96,6 @@ def track(
         jobs = [(tip, [*environments], True) for tip in tips if nightly and tip not in todo]
         jobs += [(commit, names, False) for commit, names in todo.items()]
         if jobs:
-            from flopwatch.commands.runner import Options, Runner  # NumPy is slow to import
-
             options = Options(patterns, Plan(isolated=conf.launch_method == "spawn"))
             runner = Runner(conf, repo, project, description, options, [*todo], stack)
         start = time.monotonic()

@@ -74,7 +74,7 @@ class Worker:
             if not self._connection.poll():
                 raise EOFError
             reply: tuple[str, Any] = self._connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._process.wait(2.0)
             raise self._fail(describe_exit(self._process.kill()), quote=True) from None
         return reply

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from time import monotonic
 
+lazy import psutil
+
 from flopwatch.core.machine import usable_cores
 
 _TOLERATED_SHARE = 0.1
@@ -18,7 +20,6 @@ def is_contended(taken: float, cores: int, usable: float) -> bool:
 
 def _others_seconds(cores: Collection[int]) -> float:
     """The cores' busy time, with what a hypervisor stole, less that of this command's processes."""
-    import psutil
 
     seconds = 0.0
     for core, times in enumerate(psutil.cpu_times(percpu=True)):

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+lazy import psutil
+
 from flopwatch.core.console import notice
 
 _held = False
@@ -45,10 +47,9 @@ def _open(path: Path) -> int:
 
 
 def _holder(descriptor: int) -> str:
-    import psutil
 
     try:
         process = psutil.Process(int(os.pread(descriptor, 12, 0)))
         return f"process {process.pid} of {process.username()}, {' '.join(process.cmdline())}"
-    except (ValueError, psutil.Error):
+    except ValueError, psutil.Error:
         return "a process that cannot be seen from here"

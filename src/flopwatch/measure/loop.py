@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from flopwatch.core.case import Case
 from flopwatch.core.console import Progress
@@ -35,11 +35,8 @@ class Referee(Protocol):
     def may_be_slower(self, evidence: Evidence) -> bool: ...
 
 
-R = TypeVar("R", bound=Referee)
-
-
 @dataclass(frozen=True)
-class Pairing(Generic[R]):
+class Pairing[R: Referee]:
     """The second side, the cases that it takes too, and the seconds for deciding them.
 
     `unshared` are the compiled libraries that the sides do not have as one file. `overtime` is

@@ -24,7 +24,7 @@ class Launch:
     argv: tuple[str, ...]
     env: Mapping[str, str]
 
-    def with_args(self, *args: str) -> "Launch":
+    def with_args(self, *args: str) -> Launch:
         return Launch((*self.argv, *args), self.env)
 
 

@@ -5,14 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from enum import IntEnum
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 from flopwatch.core.git import git_bytes
 from flopwatch.project.installation import Installation
 from flopwatch.project.outline import Outline, names_in, outline_of
 from flopwatch.worker.tracer import Trace
-
-K = TypeVar("K")
 
 # These count only for a case that is seen to use them.
 _BESIDE_THE_CODE = re.compile(
@@ -50,7 +47,7 @@ class Changes:
         everywhere: bool = False,
     ) -> None:
         self.everywhere = everywhere
-        self._old, self._new, self._python = old, new, new / "bin" / "python"
+        self._old, self._new = old, new
         self._functions: set[str] = set()
         self._top_levels: set[str] = set()
         self._acting: set[str] = set()
@@ -76,7 +73,7 @@ class Changes:
             self._acting |= self._importers
 
     @classmethod
-    def between(cls, base: Installation, head: Installation) -> "Changes":
+    def between(cls, base: Installation, head: Installation) -> Changes:
         """Leave the suite out, since both sides run the working tree's."""
         suite = head.suite_root.resolve()
         committed = [n for n in _committed(base, head) if not (head.repo / n).is_relative_to(suite)]
@@ -90,11 +87,11 @@ class Changes:
         )
 
     @classmethod
-    def of_existing(cls, base: Installation, head: Installation) -> "Changes":
+    def of_existing(cls, base: Installation, head: Installation) -> Changes:
         return cls(base.folder, head.folder, {*base.files, *head.files}, "", (), everywhere=True)
 
     @classmethod
-    def in_suite(cls, base: Installation, head: Installation) -> "Changes":
+    def in_suite(cls, base: Installation, head: Installation) -> Changes:
         suite, paths = head.suite_root.resolve(), map(head.repo.joinpath, _committed(base, head))
         inside = [str(path.relative_to(suite)) for path in paths if path.is_relative_to(suite)]
         folder = head.checkout / suite.relative_to(head.repo) if inside else head.checkout
@@ -120,7 +117,7 @@ class Changes:
         try:
             if not name.endswith(".py") or name.endswith("/setup.py"):
                 raise ValueError
-            old, new = (outline_of(side / name, self._python) for side in (self._old, self._new))
+            old, new = (outline_of(side / name) for side in (self._old, self._new))
         except ValueError:
             self._data.add(name)
             return True
@@ -143,7 +140,7 @@ class Changes:
             self._importers |= {name} if statement.imports else set()
         return bool(functions or differing)
 
-    def reaches(self, traces: Mapping[K, Trace], suite: Iterable[Path]) -> dict[K, Reach]:
+    def reaches[K](self, traces: Mapping[K, Trace], suite: Iterable[Path]) -> dict[K, Reach]:
         """Say how each trace meets the change. `suite` are the suite's modules."""
         distinct = set(traces.values())
         read = {PurePosixPath(name).name for trace in distinct for name in trace.files}
@@ -191,7 +188,7 @@ class Changes:
 
     def _outline_or_empty(self, path: Path) -> Outline:
         try:
-            return outline_of(path, self._python)
+            return outline_of(path)
         except ValueError:
             return Outline()
 

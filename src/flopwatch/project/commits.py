@@ -67,7 +67,7 @@ def commits_in(repo: Any, span: str) -> list[str]:
     try:
         with log.set_level(logging.CRITICAL):
             return list(repo.get_hashes_from_range(span))
-    except (util.ProcessError, ValueError):
+    except util.ProcessError, ValueError:
         raise UserError(f"{span} is no revision or range of this repository") from None
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+lazy from asv import config, util
 
 from flopwatch.core.errors import UserError
 from flopwatch.core.git import GitError, git_bytes, top_of
@@ -69,7 +70,6 @@ def find_config(path: Path | None = None) -> Path | None:
 
 def load_conf(path: Path | None) -> tuple[Any, Project]:
     """Return asv's own configuration object, and the same as a Project."""
-    from asv import config, util
 
     found = find_config(path)
     if found is None:

@@ -63,7 +63,7 @@ class ExistingPython(Installation):
         done = subprocess.run(command, env=variables, cwd=self.scratch, capture_output=True)
         try:
             version, prefix, places, listed = json.loads(done.stdout.splitlines()[-1])
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise UserError(f"{program} is no working Python 3.10 or later. {said}") from None
         if is_too_old(version):

@@ -66,14 +66,14 @@ class Installation:
     def pins(self) -> bytes:
         return installed_pins(self.env)
 
-    def other_libraries(self, other: "Installation") -> dict[str, str | None]:
+    def other_libraries(self, other: Installation) -> dict[str, str | None]:
         """Return our version of each library that differs, or None if only the other has it."""
         names = (self.libraries.keys() | other.libraries.keys()) - _TOOLS
         differing = {n for n in names if self.libraries.get(n) != other.libraries.get(n)}
         built = {name for side in (self, other) if differing for name in side.built_here()}
         return {name: self.libraries.get(name) for name in differing - built}
 
-    def unshared_libraries(self, other: "Installation") -> tuple[Path, ...]:
+    def unshared_libraries(self, other: Installation) -> tuple[Path, ...]:
         """Return the compiled libraries that cannot be made one file with the other's."""
         return share_libraries(other.folder, self.folder)
 

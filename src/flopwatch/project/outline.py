@@ -1,14 +1,13 @@
 """A Python module as its functions and its top-level statements, without what cannot run."""
 
 import ast
+import copy
 import functools
-import pickle
 import re
-import subprocess
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -54,28 +53,12 @@ def names_in(dump: str) -> set[str]:
     return set(re.findall(r"(?:id|attr)='(\w+)'", dump))
 
 
-def outline_of(path: Path, python: Path) -> Outline:
-    """A missing file is empty. Raise ValueError for one that is no Python.
-
-    `python` is the project's own, which may know a newer syntax than this one.
-    """
-    source = path.read_bytes() if path.is_file() else b""
+def outline_of(path: Path) -> Outline:
+    """A missing file is empty. Raise ValueError for one that is no Python."""
     try:
-        return outline_of_source(source)
-    except (SyntaxError, RecursionError):
-        return _outline_by(python, source)
-
-
-@functools.lru_cache(maxsize=512)
-def _outline_by(python: Path, source: bytes) -> Outline:
-    try:
-        done = subprocess.run(
-            [python, "-I", __file__], input=source, capture_output=True, check=True
-        )
-    except (OSError, subprocess.CalledProcessError):
+        return outline_of_source(path.read_bytes() if path.is_file() else b"")
+    except SyntaxError, RecursionError:
         raise ValueError("it is no Python") from None
-    statements, functions, wrapped = pickle.loads(done.stdout)
-    return Outline([Statement(*each) for each in statements], functions, wrapped)
 
 
 @functools.lru_cache(maxsize=512)  # a file is in the checkout, and installed too
@@ -137,10 +120,10 @@ def _one_name_each(top: ast.stmt, used: set[str]) -> Iterator[ast.stmt]:
         return
     module = "." * top.level + (top.module or "")
     if module.partition(".")[0] not in {*sys.stdlib_module_names, *_TYPING}:
-        yield ast.ImportFrom(top.module, [], top.level)
+        yield copy.replace(top, names=[])
     for alias in top.names:
         if module not in _TYPING or (alias.asname or alias.name) in used:
-            yield ast.ImportFrom(top.module, [alias], top.level)
+            yield copy.replace(top, names=[alias])
 
 
 def _take_functions(parent: ast.AST, prefix: str, outline: Outline) -> None:
@@ -209,9 +192,3 @@ def _statement(top: ast.stmt) -> Statement:
     return Statement(
         ast.dump(top), frozenset(binds), _mentions([top]), acts, calls, imports, by_name
     )
-
-
-if __name__ == "__main__":
-    found = outline_of_source(sys.stdin.buffer.read())
-    plain = list(map(astuple, found.statements)), dict(found.functions), found.wrapped
-    pickle.dump(plain, sys.stdout.buffer, protocol=4)

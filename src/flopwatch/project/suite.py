@@ -57,7 +57,7 @@ class Suite:
         """A digest of each benchmark's code and setups, without comments and layout."""
         return {name: code_fingerprint(found["code"]) for name, found in self.found.items()}
 
-    def spell_like(self, other: "Suite") -> None:
+    def spell_like(self, other: Suite) -> None:
         """A parameter's `repr` may hold an address. It is then known by its place in the list."""
         for name in self.found.keys() & other.found.keys():
             axes = self.found[name]["params"], other.found[name]["params"]
@@ -66,7 +66,7 @@ class Suite:
                     if text not in ours and _ADDRESS.sub("", own) == _ADDRESS.sub("", text):
                         ours[place] = text
 
-    def side(self, cases: Iterable[Case], plan: Plan, fallback: "Suite | None" = None) -> Side:
+    def side(self, cases: Iterable[Case], plan: Plan, fallback: Suite | None = None) -> Side:
         """Get ready to run `cases`, which includes running their `setup_cache`.
 
         If one module cannot be imported here, the others' cases still run, as `fallback` has them.

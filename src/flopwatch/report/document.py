@@ -14,6 +14,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+lazy from rich import box, table
+lazy from rich.console import Console
+lazy from rich.text import Text
+
 from flopwatch.core.console import printable
 from flopwatch.core.redaction import Redactor, redactor
 
@@ -89,9 +93,6 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 def as_text(blocks: Iterable[Block], *, terminal: bool = False, wrap: bool = False) -> str:
     """Lay out the report. A terminal gets bold type and wrapped lines, and `wrap` the latter."""
-    from rich import box, table
-    from rich.console import Console
-    from rich.text import Text
 
     width = shutil.get_terminal_size((_USUAL_WIDTH, 0)).columns if terminal or wrap else 10_000
     parts = []

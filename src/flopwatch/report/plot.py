@@ -6,7 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import matplotlib.style
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.axis import Axis
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from flopwatch.core.case import parameter_label
 from flopwatch.core.console import printable
@@ -16,11 +21,6 @@ from flopwatch.core.units import metric, seconds
 from flopwatch.report.colours import device_colour
 from flopwatch.report.devices import device_label
 from flopwatch.report.grid import BASELINE, READ_BACK, Cell, Grid, Outcome
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from matplotlib.figure import Figure
 
 _TIME = "time per call"
 _STYLE = {
@@ -80,7 +80,7 @@ def _measure(grids: Sequence[Grid]) -> tuple[str, Callable[[Cell], float | None]
     return _TIME, lambda cell: cell.seconds
 
 
-def _draw(axes: "Axes", title: str, grids: Sequence[Grid], *, narrow: bool) -> None:
+def _draw(axes: Axes, title: str, grids: Sequence[Grid], *, narrow: bool) -> None:
     unit, measure = _measure(grids)
     for grid in grids:
         read_back = grid.benchmark.endswith(READ_BACK)
@@ -112,7 +112,7 @@ def _draw(axes: "Axes", title: str, grids: Sequence[Grid], *, narrow: bool) -> N
     axes.legend(fontsize=8, ncols=columns, loc="upper center", bbox_to_anchor=(0.5, -0.14))
 
 
-def _draw_speedups(axes: "Axes", title: str, cells: Sequence[Cell]) -> None:
+def _draw_speedups(axes: Axes, title: str, cells: Sequence[Cell]) -> None:
     """Shapes need not have an order, so the sizes stand side by side."""
     sizes = list(dict.fromkeys(c.size for c in sorted(cells, key=lambda c: c.extent or 0)))
     case = cells[0].case
@@ -154,8 +154,7 @@ def _number(value: float) -> str:
     return metric(value, "")
 
 
-def _ticks(axis: "Axis", write: Callable[[float], str]) -> None:
-    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+def _ticks(axis: Axis, write: Callable[[float], str]) -> None:
 
     low, high = axis.get_view_interval()
     spaced = LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5))
@@ -164,8 +163,7 @@ def _ticks(axis: "Axis", write: Callable[[float], str]) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def draw_figure(outcome: Outcome) -> "Figure":
-    from matplotlib.figure import Figure
+def draw_figure(outcome: Outcome) -> Figure:
 
     panels = _panels(outcome)
     if not panels:
@@ -190,7 +188,6 @@ def draw_figure(outcome: Outcome) -> "Figure":
 
 
 def write_plot(outcome: Outcome, path: Path) -> None:
-    import matplotlib.style
 
     image = io.BytesIO()
     with matplotlib.style.context(_STYLE):

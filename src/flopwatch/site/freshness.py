@@ -10,6 +10,7 @@ from flopwatch.core.console import notice
 from flopwatch.core.files import signature, write_atomically
 from flopwatch.core.git import GitError, git
 from flopwatch.core.settings import SITE_URL, Project
+lazy from flopwatch.site.build import build_project
 
 _PACKAGE = Path(__file__).parents[1]
 # Tags and branches; the commit of a detached HEAD; commits that were fetched by hash or by depth.
@@ -27,8 +28,6 @@ def refresh_site(project: Project) -> Path:
 
     known, _, said = (stamp.read_bytes() if stamp.exists() else b"").partition(b"\n")
     if known != state().encode():
-        from flopwatch.site.build import build_project  # NumPy is slow to import
-
         said = build_project(project).encode()
         write_atomically(stamp, b"%s\n%s" % (state().encode(), said))
     notice(said.decode())

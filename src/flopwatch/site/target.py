@@ -71,7 +71,7 @@ def draft_in(target: Path) -> Iterator[Path]:
     """Yield an empty folder to fill, with index.html and the feed among the rest. Then swap."""
     try:
         target.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError):
+    except FileExistsError, NotADirectoryError:
         raise UserError(f"the site needs a folder, and a file is in the way of {target}") from None
     draft = target / _DRAFT
     lock = os.open(target, os.O_RDONLY)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from flopwatch.stats.cost import Pair, log_ratio
 
@@ -61,14 +62,13 @@ class Estimate:
         half = _student(self.freedom, level) * self.error
         return Interval(self.centre, self.centre - half, self.centre + half)
 
-    def grown(self, growth: float) -> "Estimate":
+    def grown(self, growth: float) -> Estimate:
         """What `growth` times as many pairs would find, if the estimate and the spread stayed."""
         return Estimate(self.centre, self.error / math.sqrt(growth), self.freedom * growth)
 
 
 @functools.lru_cache(maxsize=4096)  # most cases have the same numbers of pairs
 def _student(freedom: float, level: float) -> float:
-    from scipy.special import stdtrit  # slow to import, and a case on one side needs none
 
     return float(stdtrit(freedom, 1 - level / 2))
 

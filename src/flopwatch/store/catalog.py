@@ -87,7 +87,7 @@ class Catalog:
         source = f"[{rest[:-1]}]"
         try:
             body = ast.parse(source, mode="eval").body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, RecursionError, MemoryError:
             return benchmark, (rest[:-1],)
         items = body.elts if isinstance(body, ast.List) else [body]
         return benchmark, tuple(ast.get_source_segment(source, item) or "" for item in items)

@@ -90,7 +90,7 @@ class StoredCase:
 def _unquoted(text: str) -> str:
     try:
         value = ast.literal_eval(text) if text[:1] in "'\"" else text
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text
     return value if isinstance(value, str) and value.isprintable() else text
 

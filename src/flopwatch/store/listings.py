@@ -30,7 +30,7 @@ class Listing:
     problems: Mapping[str, str]
 
     @classmethod
-    def of(cls, file_name: str, content: Mapping[str, Any]) -> "Listing":
+    def of(cls, file_name: str, content: Mapping[str, Any]) -> Listing:
         problems = {}
         for key, value in content.items():
             try:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -21,7 +21,6 @@ from flopwatch.store.stored_json import MAX_BYTES, TOO_LARGE, as_text
 
 _FULL = 4 << 20  # bytes
 
-E = TypeVar("E", bound=Entry)
 
 DECODER: msgspec.json.Decoder[AnyEntry] = msgspec.json.Decoder(AnyEntry)
 
@@ -106,7 +105,7 @@ def append_line(path: Path, line: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def parse_line(line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
+def parse_line[E: Entry](line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
     """Raise ValueError, with the reason, if the line is not an entry that we can read."""
     if len(line) > MAX_BYTES:
         raise ValueError(TOO_LARGE)
@@ -119,7 +118,7 @@ def parse_line(line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
     return entry
 
 
-def _decode(line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
+def _decode[E: Entry](line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
     try:
         return decoder.decode(line)
     except msgspec.ValidationError as error:
@@ -127,7 +126,7 @@ def _decode(line: bytes, decoder: msgspec.json.Decoder[E]) -> E:
             content = msgspec.json.decode(line)
             for case in content["cases"]:
                 _mend_numbers(case)
-        except (TypeError, KeyError, AttributeError):
+        except TypeError, KeyError, AttributeError:
             raise error from None
         return decoder.decode(msgspec.json.encode(content))
 
@@ -139,7 +138,7 @@ def _mend_numbers(case: dict[str, Any]) -> None:
     case["facts"] = {k: v for k, v in case.get("facts", {}).items() if type(v) in (int, float)}
 
 
-def entries_of(
+def entries_of[E: Entry](
     path: Path, decoder: msgspec.json.Decoder[E], leave_out: Callable[[str], object]
 ) -> Iterator[E]:
     """Read a line at a time.

@@ -48,7 +48,7 @@ class Lines:
     damaged: tuple[int, ...]
 
     @classmethod
-    def parse(cls, data: bytes) -> "Lines":
+    def parse(cls, data: bytes) -> Lines:
         times, removals, damaged = {}, [], []
         names: dict[bytes, Hashable] = {}
         for number, text in enumerate(data.split(b"\n"), 1):
@@ -56,7 +56,7 @@ class Lines:
                 continue
             try:
                 frame = _FRAMES.decode(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 damaged.append(number)
                 continue
             times[line] = frame.time if isinstance(frame.time, int) else 0

@@ -40,7 +40,7 @@ class StoredResults:
     content: Mapping[str, Any]
 
     @classmethod
-    def parse(cls, data: bytes) -> "StoredResults":
+    def parse(cls, data: bytes) -> StoredResults:
         content = parse_object(data)
         if isinstance(version := content.get("version"), int) and version > VERSION:
             raise Unmergeable("one copy is in a newer format of asv's")

@@ -53,7 +53,7 @@ class Row:
     cells: Mapping[Params, Cell]
     shared: Mapping[str, Any]
 
-    def without(self, hidden: Callable[[int], bool]) -> "Row":
+    def without(self, hidden: Callable[[int], bool]) -> Row:
         return replace(self, cells={k: c for k, c in self.cells.items() if not hidden(c.time)})
 
 

@@ -23,7 +23,7 @@ class Stamp(msgspec.Struct, frozen=True, gc=False):
     started: int | None = None
 
     @classmethod
-    def of(cls, entry: Entry) -> "Stamp":
+    def of(cls, entry: Entry) -> Stamp:
         return cls(entry.id, entry.time, getattr(entry, "started", None))
 
 
@@ -38,7 +38,7 @@ class Tombstone:
     spared: frozenset[int | None] = frozenset()
 
     @classmethod
-    def of(cls, removal: Removal, log: Iterable[Stamp]) -> "Tombstone":
+    def of(cls, removal: Removal, log: Iterable[Stamp]) -> Tombstone:
         if removal.seen is None:
             return cls(removal)
         seen = set(removal.seen)

@@ -7,15 +7,13 @@ import base64
 import functools
 import marshal
 import zlib
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from flopwatch.core.redaction import Redactor
 from flopwatch.store.listings import BENCHMARKS
 from flopwatch.store.stored_json import MAX_BYTES
-
-T = TypeVar("T")
 
 _TEXTS = {"reason", "detail", "filters", "model", "driver", "function", "file"}
 _TABLES = {"settings", "libraries"}
@@ -41,7 +39,7 @@ class _Texts(msgspec.Struct):
 _TEXTS_OF_LINE = msgspec.json.Decoder(_Texts)
 
 
-def redacted(record: T, redact: Redactor) -> T:
+def redacted[T](record: T, redact: Redactor) -> T:
     """Filter a log's entry, or one of the records in it."""
     content = msgspec.to_builtins(record)
     filtered = _redacted_json(content, redact)
@@ -69,12 +67,12 @@ def redacted_line(line: bytes, redact: Redactor) -> bytes:
         texts["cases"] = {"reason": list(reasons)}
         if _redacted_json(texts, redact) == texts:
             return line
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         pass  # not in our shape, so all of it is searched
     try:
         entry = msgspec.json.decode(line)
         filtered = _redacted_json(entry, redact)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return line
     return line if filtered == entry else msgspec.json.encode(filtered)
 
@@ -116,7 +114,7 @@ def _redacted_profile(text: str, redact: Redactor) -> str:
     try:
         stats = marshal.loads(zlib.decompressobj().decompress(base64.b64decode(text), MAX_BYTES))
         filtered = renamed({key: (*row[:-1], renamed(row[-1])) for key, row in stats.items()})
-    except (ValueError, TypeError, AttributeError, LookupError, EOFError, zlib.error):
+    except ValueError, TypeError, AttributeError, LookupError, EOFError, zlib.error:
         return text
     if filtered == stats:
         return text

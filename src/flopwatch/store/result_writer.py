@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+lazy from asv_runner.statistics import compute_stats
 
 from flopwatch.core.case import case_name
 from flopwatch.core.errors import UserError
@@ -103,7 +104,6 @@ def _row(
 
 
 def _columns(case: CaseResult, earlier: list[float] | None) -> dict[str, Any]:
-    from asv_runner.statistics import compute_stats
 
     if case.status != "ok":
         return {"result": math.nan} if case.status == "skipped" else {}

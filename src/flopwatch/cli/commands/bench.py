@@ -6,6 +6,9 @@ import typer
 from flopwatch.cli.options import BenchOption, ConfigOption, FormatOption
 from flopwatch.core.errors import UserError
 from flopwatch.report.document import Format, show
+lazy from flopwatch.commands.bench import Selection, bench, parse_size
+lazy from flopwatch.report.bench import bench_json, bench_report
+lazy from flopwatch.report.plot import check_plot_path, write_plot
 
 
 def _repeated(metavar: str, text: str) -> Any:
@@ -31,9 +34,6 @@ def command(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Time the suite now, in this Python, without history."""
-    from flopwatch.commands.bench import Selection, bench, parse_size
-    from flopwatch.report.bench import bench_json, bench_report
-    from flopwatch.report.plot import check_plot_path, write_plot
 
     sizes = [parse_size(text) for text in size or ()]
     if plot:

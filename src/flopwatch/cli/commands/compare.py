@@ -13,6 +13,9 @@ from flopwatch.cli.options import (
 )
 from flopwatch.core.errors import UserError
 from flopwatch.report.document import Format
+lazy from flopwatch import asv_plugin
+lazy from flopwatch.commands.compare import Options, compare, compare_pythons
+lazy from flopwatch.report.compare import announce, show_comparison
 
 
 def _share(text: str) -> float:
@@ -56,9 +59,6 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Judge whether one commit is slower than another, case by case."""
-    from flopwatch import asv_plugin
-    from flopwatch.commands.compare import Options, compare, compare_pythons
-    from flopwatch.report.compare import announce, show_comparison
 
     asv_plugin.setup()
     options = Options(

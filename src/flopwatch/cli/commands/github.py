@@ -9,6 +9,18 @@ from flopwatch.cli.options import BudgetOption, ConfigOption, ConfirmingTimeOpti
 from flopwatch.core.console import printable
 from flopwatch.core.units import counted
 from flopwatch.report.document import Format, show
+lazy from flopwatch.analysis.findings import analyse_project
+lazy from flopwatch.commands.confirm import confirm_events
+lazy from flopwatch.commands.github import actions
+lazy from flopwatch.commands.github.comments import comment
+lazy from flopwatch.commands.github.handover import pack, push
+lazy from flopwatch.commands.github.issues import open_issues
+lazy from flopwatch.commands.github.pages import check, deploy
+lazy from flopwatch.commands.github.pulls import compare_pull
+lazy from flopwatch.commands.sync import report
+lazy from flopwatch.project.config import load_project
+lazy from flopwatch.report.regressions import blocks
+lazy from flopwatch.store.sync.exchange import HERE
 
 _REPORT, _RESULTS = "flopwatch-report/report.json", "flopwatch-results"
 
@@ -37,8 +49,6 @@ def command(
     branch. pages says whether the site may go to Pages, and deploy puts it there if it may. issues
     opens one issue for each confirmed event.
     """
-    from flopwatch.commands.github import actions
-    from flopwatch.project.config import load_project
 
     def temporary(name: str) -> Path:
         return Path(actions.variable("RUNNER_TEMP"), name)
@@ -48,44 +58,25 @@ def command(
 
     match step:
         case Step.COMPARE:
-            from flopwatch.commands.github.pulls import compare_pull
-
             asv_plugin.setup()
             raise typer.Exit(compare_pull(config, temporary(_REPORT), budget))
         case Step.COMMENT:
-            from flopwatch.commands.github.comments import comment
-
             print(printable(comment(temporary(_REPORT))))
         case Step.CONFIRM:  # an open regression gets an issue, and must not fail every later run
-            from flopwatch.analysis.findings import analyse_project
-            from flopwatch.commands.confirm import confirm_events
-            from flopwatch.report.regressions import blocks
-
             asv_plugin.setup()
             project = load_project(config)
             confirm_events(analyse_project(project), machine(), time_limit)
             actions.add_summary(blocks(analyse_project(project)))
         case Step.PACK:
-            from flopwatch.commands.github.handover import pack
-
             count = pack(load_project(config), machine(), temporary(_RESULTS))
             print(f"Packed {counted(count, 'file')}.")
         case Step.PUSH:
-            from flopwatch.commands.github.handover import push
-            from flopwatch.commands.sync import report
-            from flopwatch.store.sync.exchange import HERE
-
             outcome = push(project := load_project(config), machine(), temporary(_RESULTS))
             show(Format.TEXT, report(outcome, project.settings.results_branch), None)
             raise typer.Exit(int(any(side == HERE for _, side in outcome.problems)))
         case Step.PAGES | Step.DEPLOY:
-            from flopwatch.commands.github.pages import check, deploy
-
             said = deploy() if step is Step.DEPLOY else check()
             print(printable(said or "The site may go to Pages."))
         case Step.ISSUES:
-            from flopwatch.analysis.findings import analyse_project
-            from flopwatch.commands.github.issues import open_issues
-
             for line in open_issues(analyse_project(load_project(config))):
                 print(printable(line))

@@ -4,6 +4,7 @@ import typer
 
 from flopwatch.cli.options import ConfigOption
 from flopwatch.report.document import Format, show
+lazy from flopwatch.commands.init.run import init
 
 
 def command(
@@ -14,6 +15,5 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Add tracking and its GitHub workflows to this repository. Nothing is overwritten."""
-    from flopwatch.commands.init.run import init
 
     show(Format.TEXT, init(config, builtin=builtin), None)

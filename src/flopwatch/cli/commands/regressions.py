@@ -13,6 +13,12 @@ from flopwatch.cli.options import (
     ResultsOption,
 )
 from flopwatch.report.document import Format, show
+lazy from flopwatch import asv_plugin
+lazy from flopwatch.analysis.findings import analyse_project
+lazy from flopwatch.analysis.selection import selected
+lazy from flopwatch.commands.confirm import confirm_events
+lazy from flopwatch.project.config import project_for
+lazy from flopwatch.report import regressions
 
 
 def command(
@@ -32,17 +38,10 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Say what changed in the history, where, since when and why."""
-    from flopwatch.analysis.findings import analyse_project
-    from flopwatch.analysis.selection import selected
-    from flopwatch.project.config import project_for
-    from flopwatch.report import regressions
 
     project = project_for(config, results)
     findings = selected(whole := analyse_project(project), bench or (), since)
     if confirm:
-        from flopwatch import asv_plugin
-        from flopwatch.commands.confirm import confirm_events
-
         asv_plugin.setup()
         confirm_events(findings, machine, time_limit)
         findings = selected(whole := analyse_project(project), bench or (), since)

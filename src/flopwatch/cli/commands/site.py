@@ -8,6 +8,8 @@ import typer
 
 from flopwatch.cli.options import ConfigOption, ResultsOption
 from flopwatch.core.console import printable
+lazy from flopwatch.project.config import project_for
+lazy from flopwatch.site.build import publish_project
 
 
 def command(
@@ -19,8 +21,6 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Build the site from any asv results, and print the path of its first page."""
-    from flopwatch.project.config import project_for
-    from flopwatch.site.build import publish_project
 
     project = project_for(config, results)
     page = publish_project(replace(project, html_dir=out.absolute()) if out else project)

@@ -4,6 +4,9 @@ import typer
 
 from flopwatch.cli.options import ConfigOption
 from flopwatch.report.document import Format, show
+lazy from flopwatch.commands.github.actions import git_variables
+lazy from flopwatch.commands.sync import report, sync
+lazy from flopwatch.project.config import load_project
 
 
 def command(
@@ -14,9 +17,6 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Merge this runner's results with the shared results branch, both ways."""
-    from flopwatch.commands.github.actions import git_variables
-    from flopwatch.commands.sync import report, sync
-    from flopwatch.project.config import load_project
 
     project = load_project(config)
     outcome = sync(project, remote, git_variables(), push=not no_push)

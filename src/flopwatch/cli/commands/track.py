@@ -9,6 +9,8 @@ from flopwatch.cli.options import (
     MachineOption,
     duration,
 )
+lazy from flopwatch import asv_plugin
+lazy from flopwatch.commands.track import track
 
 
 def command(
@@ -35,8 +37,6 @@ def command(
 
     The first run on a machine measures HEAD alone.
     """
-    from flopwatch import asv_plugin
-    from flopwatch.commands.track import track
 
     asv_plugin.setup()
     status = track(

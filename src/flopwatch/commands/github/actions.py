@@ -3,14 +3,11 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from flopwatch.core.errors import UserError
 from flopwatch.report.document import Block, as_markdown
-
-T = TypeVar("T")
 
 _HELPER = '!f() { echo username=x-access-token; echo "password=$GITHUB_TOKEN"; }; f'
 
@@ -21,7 +18,7 @@ def variable(name: str) -> str:
     raise UserError(f"{name} is not set; this command is a step of flopwatch's GitHub workflows")
 
 
-def event(shape: type[T]) -> T:
+def event[T](shape: type[T]) -> T:
     try:
         return msgspec.json.decode(Path(variable("GITHUB_EVENT_PATH")).read_bytes(), type=shape)
     except ValueError as error:

@@ -4,15 +4,12 @@ import itertools
 import urllib.error
 import urllib.request
 from collections.abc import Iterator, Mapping
-from typing import TypeVar
 from urllib.parse import urlencode
 
 import msgspec
 
 from flopwatch.commands.github.actions import variable
 from flopwatch.core.errors import UserError
-
-T = TypeVar("T")
 
 BOT = "github-actions[bot]"
 MAX_BODY = 65_536
@@ -53,13 +50,13 @@ class Pull(msgspec.Struct, frozen=True):
     head: End
 
 
-def call(method: str, path: str, shape: type[T], body: Mapping[str, object] | None = None) -> T:
+def call[T](method: str, path: str, shape: type[T], body: Mapping[str, object] | None = None) -> T:
     """`path` is within the workflow's repository. Nothing is retried: a POST may have arrived."""
     url = f"{variable('GITHUB_API_URL')}/repos/{variable('GITHUB_REPOSITORY')}{path}"
     return request(method, url, variable("GITHUB_TOKEN"), shape, body)
 
 
-def request(
+def request[T](
     method: str, url: str, token: str, shape: type[T], body: Mapping[str, object] | None = None
 ) -> T:
     headers = {"Accept": "application/vnd.github+json", "Content-Type": "application/json"}

@@ -29,7 +29,7 @@ class Report(msgspec.Struct):
     parts: list[_Part]
 
     @classmethod
-    def of(cls, pull: int, blocks: Iterable[Block]) -> "Report":
+    def of(cls, pull: int, blocks: Iterable[Block]) -> Report:
         def part(block: Block) -> _Part:
             if isinstance(block, str):
                 return _Part(text=block)
@@ -38,7 +38,7 @@ class Report(msgspec.Struct):
         return cls(pull, list(map(part, blocks)))
 
     @classmethod
-    def read(cls, path: Path) -> "Report":
+    def read(cls, path: Path) -> Report:
         with path.open("rb") as file:
             try:
                 return msgspec.json.decode(file.read(_MAX_REPORT), type=cls)

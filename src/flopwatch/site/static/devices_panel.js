@@ -148,7 +148,12 @@ function sizePanel(panel, measure, run) {
             value: (row) => row.rate,
             show: (row) => quantity(row.rate, panel.rateUnit),
           },
-          { title: "Of ceiling", number: true, value: (row) => row.share, show: shareOfCeiling },
+          {
+            title: "Of ceiling",
+            number: true,
+            value: (row) => row.share,
+            show: (row) => shareOfCeiling(row),
+          },
           { title: "Bound by", csvOnly: true, value: (row) => row.bound },
           {
             title: "Beats numpy",

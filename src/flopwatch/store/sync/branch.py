@@ -64,13 +64,13 @@ class Branch:
         return found
 
     @contextlib.contextmanager
-    def blobs(self) -> Iterator["Blobs"]:
+    def blobs(self) -> Iterator[Blobs]:
         command = ["git", "-C", str(self.repo), "cat-file", "--batch"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             assert process.stdin and process.stdout
             yield Blobs(process.stdin, process.stdout)
 
-    def commit(self, parent: str | None, message: str, changes: "Changes") -> str:
+    def commit(self, parent: str | None, message: str, changes: Changes) -> str:
         """Return a new commit that no ref names. It needs no identity and no signing key."""
         head = (
             "feature done\ncommit refs/flopwatch/draft\nmark :1\n"

@@ -10,7 +10,6 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from flopwatch.core.files import write_atomically
 from flopwatch.core.git import GitError
@@ -32,7 +31,6 @@ from flopwatch.store.stored_json import MAX_BYTES, Damaged, as_text, parse_objec
 from flopwatch.store.sync.branch import Blobs
 from flopwatch.store.sync.folder import Folder, is_listing, travels
 
-T = TypeVar("T")
 Copies = Mapping[str, bytes]
 """A file's bytes on each side that has it."""
 
@@ -132,7 +130,7 @@ class Exchange:
         elif results := self._parsed(name, copies, StoredResults.parse):
             self._settle(name, copies, results, self._results(path, results))
 
-    def _parsed(self, name: str, copies: Copies, parse: Callable[[bytes], T]) -> dict[str, T]:
+    def _parsed[T](self, name: str, copies: Copies, parse: Callable[[bytes], T]) -> dict[str, T]:
         good = {}
         for side, data in copies.items():
             try:

@@ -45,7 +45,7 @@ class Folder:
         self._memory_file, self._algorithm = memory_file, algorithm
         try:
             self.memory = msgspec.json.decode(memory_file.read_bytes(), type=Memory)
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             self.memory = Memory()
 
     def remember(self) -> None:
