@@ -111,6 +111,7 @@ def test_interleaved_rounds_make_one_run_for_each_commit(repo):
         assert [run.finished for run in repo.entries(commit)] == [True]
 
 
+@pytest.mark.long
 def test_continuous_and_find_name_the_slow_commit(repo):
     repo.commit()
     slow = repo.commit(TURNS=200)

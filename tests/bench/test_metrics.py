@@ -190,6 +190,7 @@ class Compiled(DeviceBenchmark):
 
 
 @pytest.mark.parametrize("device", ["torch-cpu", GPU[0]])
+@pytest.mark.long
 def test_torch_compiles_each_case_afresh_and_never_while_timed(tmp_path, device):
     require_device(device)
     cases = bench(tmp_path, DYNAMO.replace("DEVICE", device), "-b", "steady|changing.*10")

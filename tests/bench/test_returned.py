@@ -423,6 +423,7 @@ class Outputs(DeviceBenchmark):
 
 
 @on("torch-cpu", "torch-cuda")
+@pytest.mark.long
 def test_every_dtype_of_torch_has_a_tolerance_that_tells_right_from_wrong(tmp_path, device):
     require_device(device)
     cases = bench(tmp_path, TENSORS.replace("DEVICE", device))

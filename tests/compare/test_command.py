@@ -120,6 +120,7 @@ CHANGING = """
 """
 
 
+@pytest.mark.long
 def test_every_kind_of_plain_benchmark_without_the_plugin(repo, verdicts):
     repo.configure(plugins=[])
     repo.write("benchmarks/plain.py", EVERY_KIND)

@@ -94,6 +94,7 @@ def test_too_few_pairs_show_a_large_change_and_clear_nothing(repo, verdicts):
         assert words in text.stdout
 
 
+@pytest.mark.long
 def test_an_undecided_case_passes_only_with_a_large_slowdown_ruled_out(repo, verdicts):
     repo.write(
         "benchmarks/n.py",

@@ -115,6 +115,7 @@ def test_a_slowdown_is_found_however_it_comes_and_its_line_is_named(package, ver
     assert set((tmp_path / "notes").read_text().split()) == {"False"}  # screened, and not traced
 
 
+@pytest.mark.long
 def test_an_extension_module_or_a_library_touches_every_case(package, verdicts):
     def build(value):
         package.write("native.c", NATIVE.replace("VALUE", str(value)))

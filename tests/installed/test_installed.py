@@ -70,6 +70,7 @@ def test_with_no_source_the_step_says_what_to_write(tmp_path):
     assert done.returncode and f"Add a line to {SOURCE}" in done.stdout
 
 
+@pytest.mark.long
 def test_bench_and_a_builtin_repository_work(clone, tmp_path):
     """pip makes a wheel of the repository, and installs that."""
     done = install(f"git+{clone.as_uri()}", tmp_path)
