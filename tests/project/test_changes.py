@@ -12,6 +12,7 @@ from support.pythons import require_python
 
 import flopwatch
 from flopwatch.project.changes import Changes
+from flopwatch.worker.tracer import Trace
 
 FILES = {
     "pkg/__init__.py": "from ._version import __version__\nfrom .ops import *",
@@ -32,6 +33,7 @@ FILES = {
         def tuned():
             return _known.get(0) or _known.setdefault(0, search())
     """,
+    "pkg/plugin.py": "from . import sizes\nsizes.BLOCK = 8",
     "pkg/choice.py": "from .tuning import search as pick\nif not False:\n    SIDE = 1",
     "pkg/jitted.py": """
         def jit(function):
@@ -138,6 +140,14 @@ def traced(request, tmp_path_factory):
             "def __setattr__(self): pass\n            def move(",
             "move",
         ),
+        ("pkg/sizes.py", "BLOCK = 4", "BLOCK = 4; from . import plugin", EVERY),
+        ("pkg/sizes.py", "BLOCK = 4", "BLOCK = 4; import pkg.plugin", EVERY),
+        (
+            "pkg/ops.py",
+            "import pathlib",
+            "import pathlib; from . import shapes",
+            "add move wide source python",
+        ),
         ("README.md", "", "words", None),
         ("tests/test_ops.py", "", "x = 1", None),
         ("pkg/ops.py", "return 5", "return 6", ""),
@@ -180,6 +190,7 @@ def test_a_binary_that_differs_with_no_change_in_its_sources_is_the_same(traced,
         ("from a import f\nfrom b import f", "from b import f\nfrom a import f"),
         ("from a import f", "lazy from a import f"),
         ("lazy import a", "import a"),
+        ("lazy from typing import Any", "from typing import Any"),
         ("def f(): pass\nfrom a import f", "from a import f\ndef f(): pass"),
         ("import cython\ndef f():\n    i: cython.int = 1", "import cython\ndef f():\n    i = 1"),
     ],
@@ -188,3 +199,17 @@ def test_the_order_of_bindings_laziness_and_cythons_types_are_code(tmp_path, bef
     install(tmp_path / "old", {"m.py": before})
     install(tmp_path / "new", {"m.py": after})
     assert Changes(tmp_path / "old", tmp_path / "new", ["site/m.py"], "checkout", ["m.py"])
+
+
+@pytest.mark.parametrize("lines", [("import plugin", ""), ("lazy import plugin", "import plugin")])
+def test_an_import_for_its_effect_touches_all_that_load_the_importer(tmp_path, lines):
+    for side, line in zip(("old", "new"), lines, strict=True):
+        install(tmp_path / side, {"m.py": line, "plugin.py": "import core\ncore.N = 2"})
+    installed = ["site/m.py", "site/plugin.py"]
+    changes = Changes(tmp_path / "old", tmp_path / "new", installed, "checkout", ["m.py"])
+    runs = frozenset({"site/core.py:work"})
+    traces = {
+        "loads": Trace(runs, frozenset({*installed, "site/core.py"})),
+        "apart": Trace(runs, frozenset({"site/core.py"})),
+    }
+    assert [case for case, reach in changes.reaches(traces, []).items() if reach] == ["loads"]

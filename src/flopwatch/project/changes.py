@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import IntEnum
 from pathlib import Path, PurePosixPath
 
 from flopwatch.core.git import git_bytes
 from flopwatch.project.installation import Installation
-from flopwatch.project.outline import Outline, names_in, outline_of
+from flopwatch.project.outline import Outline, Statement, names_in, outline_of
 from flopwatch.worker.tracer import Trace
 
 # These count only for a case that is seen to use them.
@@ -40,7 +41,7 @@ class Changes:
         self,
         old: Path,
         new: Path,
-        installed: Iterable[str],
+        installed: Collection[str],
         checkout: str,
         committed: Iterable[str],
         *,
@@ -56,6 +57,12 @@ class Changes:
         self._constants: set[str] = set()
         self._data: set[str] = set()
         self._suite_acts = False
+        self._modules: dict[str, list[str]] = defaultdict(list)
+        self._newly_loaded: set[tuple[str, str]] = set()
+        for path in map(PurePosixPath, installed):
+            if path.suffix == ".py":
+                module = path.parent.name if path.stem == "__init__" else path.stem
+                self._modules[module].append(str(path))
         sources = {f"{checkout}/{name}": name for name in committed}
         edited = {PurePosixPath(name).name for name in sources}
         self._sources = {name for name in sources if self._compare(name)}
@@ -138,7 +145,19 @@ class Changes:
             self._constants |= set() if statement.by_name else statement.binds
             self._acting |= {name} if statement.acts or statement.calls else set()
             self._importers |= {name} if statement.imports else set()
+            for module in self._acting_modules(statement):
+                if statement in new.statements:
+                    self._newly_loaded.add((name, module))
+                else:
+                    self._acting.add(name)
         return bool(functions or differing)
+
+    def _acting_modules(self, statement: Statement) -> Iterator[str]:
+        """Yield the project's modules that it may load, and whose import may change others."""
+        for module in (file for name in statement.loads for file in self._modules.get(name, ())):
+            statements = self._outline_or_empty(self._new / module).statements
+            if any(each.acts or each.calls for each in statements):
+                yield module
 
     def reaches[K](self, traces: Mapping[K, Trace], suite: Iterable[Path]) -> dict[K, Reach]:
         """Say how each trace meets the change. `suite` are the suite's modules."""
@@ -203,6 +222,7 @@ class Changes:
             or not trace.modules  # it has found the project in a place that is not known
             or self._suite_acts
             or trace.modules & (self._acting | self._data)
+            or any(a in trace.modules and b not in trace.modules for a, b in self._newly_loaded)
             or (runs or trace.modules) & self._top_levels
             or trace.imports & (self._top_levels | self._importers)
         )

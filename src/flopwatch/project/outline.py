@@ -25,6 +25,7 @@ class Statement:
 
     One that `calls` something may do so too, as a decorator that fills a registry does. One that
     matters only `by_name`, as a plain function or an imported name does, reaches no other code.
+    It `loads` modules of these names, as far as they exist.
     """
 
     code: str
@@ -34,6 +35,7 @@ class Statement:
     calls: bool
     imports: bool
     by_name: bool
+    loads: frozenset[str]
 
 
 @dataclass
@@ -119,7 +121,7 @@ def _one_name_each(top: ast.stmt, used: set[str]) -> Iterator[ast.stmt]:
         yield top
         return
     module = "." * top.level + (top.module or "")
-    if module.partition(".")[0] not in {*sys.stdlib_module_names, *_TYPING}:
+    if top.is_lazy or module.partition(".")[0] not in {*sys.stdlib_module_names, *_TYPING}:
         yield copy.replace(top, names=[])
     for alias in top.names:
         if module not in _TYPING or (alias.asname or alias.name) in used:
@@ -189,6 +191,14 @@ def _statement(top: ast.stmt) -> Statement:
     is_name = isinstance(top, _Function) or (isinstance(top, ast.ImportFrom) and bool(binds))
     is_name |= isinstance(top, ast.Import) and _mentions([top]) <= sys.stdlib_module_names
     by_name = is_name and not (acts or calls or binds & {"__getattr__"})
-    return Statement(
-        ast.dump(top), frozenset(binds), _mentions([top]), acts, calls, imports, by_name
-    )
+    named = frozenset(binds), _mentions([top])
+    return Statement(ast.dump(top), *named, acts, calls, imports, by_name, frozenset(_loads(top)))
+
+
+def _loads(top: ast.stmt) -> Iterator[str]:
+    """At the top level, `from` has been split into its module and its names."""
+    for node in ast.walk(top):
+        if isinstance(node, ast.alias):
+            yield from node.name.split(".")
+        elif isinstance(node, ast.ImportFrom) and not (node is top and node.names):
+            yield from (node.module or "").split(".")
