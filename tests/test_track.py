@@ -34,9 +34,18 @@ def test_a_quick_or_filtered_run_does_not_complete_a_commit(repo):
 def test_a_nightly_rerun_goes_to_the_log_alone(repo):
     repo.flopwatch("track", "--nightly")
     stored = repo.file(repo.first).read_bytes()
-    repo.flopwatch("track", "--nightly")
+    assert "new series" not in repo.flopwatch("track", "--nightly").stderr
     assert repo.file(repo.first).read_bytes() == stored
     assert [run.purpose for run in repo.entries(repo.first)] == ["history", "nightly"]
+
+
+def test_another_python_is_said_to_start_new_series(repo):
+    repo.flopwatch("track")
+    stored = repo.file(repo.first)
+    for log in stored.parent.glob("*.jsonl"):
+        log.unlink()
+    stored.rename(stored.with_name(f"{repo.first[:8]}-virtualenv-py3.11.json"))
+    assert "those of virtualenv-py3.11 end" in repo.flopwatch("track").stderr
 
 
 def test_a_failed_download_is_tried_again(repo, tmp_path):

@@ -86,7 +86,7 @@ def track(
         repo.pull()
         conf.branches = [existing_branch(repo, branch) for branch in project.branches]
         branches = list(map(repo.get_branch_commits, conf.branches))
-        _warn_of_blind_spots(project, name, named=machine is not None)
+        _warn_of_blind_spots(project, name, [*environments], named=machine is not None)
         store_abandoned(project.results_dir)
         lines = [commits_in(repo, span)] if span else branches
         todo = pending(
@@ -129,12 +129,23 @@ def track(
     return 2 if statuses or any(span or commit in tips for commit, _, _ in jobs) else 0
 
 
-def _warn_of_blind_spots(project: Project, machine: str, *, named: bool) -> None:
+def _warn_of_blind_spots(
+    project: Project, machine: str, environments: Sequence[str], *, named: bool
+) -> None:
     if project.repo and (project.repo / ".git").exists() and is_shallow(project.repo):
         notice(f"Older commits cannot be seen: {SHALLOW}.")
     known = {path.parent.name for path in project.results_dir.glob("*/machine.json")}
     if known and machine not in known and not named:
         notice(f"{machine} is a new machine. If its host name changes, set FLOPWATCH_MACHINE.")
+    files = (project.results_dir / machine).glob("*-*.json")
+    earlier = {path.stem.partition("-")[2] for path in files}
+    ours = {log_path(project.results_dir, machine, name, "").stem[1:] for name in environments}
+    if earlier and earlier.isdisjoint(ours):
+        new, old = ", ".join(environments), ", ".join(sorted(earlier))
+        notice(
+            f"{new} starts new series, and those of {old} end."
+            ' To stay on a Python, name it in the "pythons" of the configuration.'
+        )
 
 
 def _summary(runs: Sequence[Run], errors: Mapping[str, BuildError | UserError]) -> list[Block]:
