@@ -91,7 +91,7 @@ def test_changes_too_small_for_a_verdict_add_up_to_a_drift(stored):
         ({"time_a": None}, "1", "fails after"),
         ({"time_a": float("nan"), "time_b": 1.0}, "1", "skipped after"),
         ({"time_b": 2.0}, "1", "removed or renamed after"),
-        ({"time_a": 5.0}, "2", "the benchmark was edited after"),
+        ({"time_a": 5.0}, "2", "measured differently after"),
     ],
 )
 def test_an_event_stays_open_when_its_series_ends(stored, later, version, fate):

@@ -47,7 +47,6 @@ def _open(path: Path) -> int:
 
 
 def _holder(descriptor: int) -> str:
-
     try:
         process = psutil.Process(int(os.pread(descriptor, 12, 0)))
         return f"process {process.pid} of {process.username()}, {' '.join(process.cmdline())}"

@@ -52,7 +52,7 @@ def fate_of(event: Event, shift: Shift) -> str:
     return {
         "failed": f"fails after {last.commit[:8]}",
         "skipped": f"skipped after {last.commit[:8]}",
-        "edited": f"the benchmark was edited after {last.commit[:8]}",
+        "edited": f"measured differently after {last.commit[:8]}",
         "gone": f"removed or renamed after {last.commit[:8]}",
         "retired": f"its runner stopped on {day(last.time)}",
     }[ending.kind] + f": {reason}" * bool(reason)

@@ -155,7 +155,6 @@ def _number(value: float) -> str:
 
 
 def _ticks(axis: Axis, write: Callable[[float], str]) -> None:
-
     low, high = axis.get_view_interval()
     spaced = LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5))
     axis.set_major_locator(spaced if high > 5 * low else MaxNLocator(6))
@@ -164,7 +163,6 @@ def _ticks(axis: Axis, write: Callable[[float], str]) -> None:
 
 
 def draw_figure(outcome: Outcome) -> Figure:
-
     panels = _panels(outcome)
     if not panels:
         raise UserError("there is nothing to plot: no timed case with a numeric size ran")
@@ -188,7 +186,6 @@ def draw_figure(outcome: Outcome) -> Figure:
 
 
 def write_plot(outcome: Outcome, path: Path) -> None:
-
     image = io.BytesIO()
     with matplotlib.style.context(_STYLE):
         draw_figure(outcome).savefig(image, format=path.suffix[1:].lower(), dpi=120)

@@ -69,7 +69,6 @@ class Estimate:
 
 @functools.lru_cache(maxsize=4096)  # most cases have the same numbers of pairs
 def _student(freedom: float, level: float) -> float:
-
     return float(stdtrit(freedom, 1 - level / 2))
 
 

@@ -104,7 +104,6 @@ def _row(
 
 
 def _columns(case: CaseResult, earlier: list[float] | None) -> dict[str, Any]:
-
     if case.status != "ok":
         return {"result": math.nan} if case.status == "skipped" else {}
     if case.number is None:  # it is not timed

@@ -9,7 +9,7 @@ const OUTCOME_TONES = {
   changed: "info",
   better: "good",
   "failed in both": "warn",
-  "benchmark edited": "info",
+  "measured differently": "info",
   "only in A": "plain",
   "only in B": "plain",
   alike: "plain",
@@ -260,7 +260,7 @@ function comparedRows(cases, sides, skips, mayLink) {
       return { ...row, outcome: "failed in both" };
     if (!b) return { ...row, outcome: failed[1].has(name) ? "failed" : "only in A" };
     if (!a) return { ...row, outcome: "only in B" };
-    if (cases[a.key][2] !== cases[b.key][2]) return { ...row, outcome: "benchmark edited" };
+    if (cases[a.key][2] !== cases[b.key][2]) return { ...row, outcome: "measured differently" };
     const linked = mayLink && a.chain === b.chain;
     const stored = a.value === b.value ? 1 : b.value / a.value;
     const ratio = linked ? Math.exp(b.level - a.level) : stored;

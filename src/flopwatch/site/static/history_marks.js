@@ -16,7 +16,7 @@ function landmarks(timeline, traces, places) {
     // The new version may have been run on old commits too.
     const end = traces[i - 1].dots.at(-1)?.x ?? -Infinity;
     const { x } = dots.find((dot) => dot.x > end) ?? dots[0];
-    marks.push({ x, label: "benchmark edited", tone: "accent" });
+    marks.push({ x, label: "measured differently", tone: "accent" });
   });
   timeline.runs.forEach((run, i) => {
     const { tags } = timeline.commits[run.commit];
