@@ -26,7 +26,7 @@ MOST_CASES = 10
 _MOST_SECONDS = 120.0
 _SECONDS = 2.2  # of sampling for one case, on both sides together
 _SMALL = 0.25  # a larger log-ratio needs fewer samples
-_TURNS, _OPERATOR_TURNS = 12, 2
+_TURNS, _OPERATOR_TURNS = 60, 2  # short turns, since a shared machine changes speed within a second
 _OWN = f"{Path(__file__).parents[1]}/"  # the instrument, whose frames are left out
 
 

@@ -5,6 +5,7 @@ land in whatever runs next. Entering a trace function is such a place. One that 
 keeps each sample in its own function, and with line events on its own line.
 """
 
+import dis
 import gc
 import inspect
 import math
@@ -22,6 +23,7 @@ from flopwatch.stats.profiles import Frame, Function, Slice, Stack
 
 _ANONYMOUS = re.compile(r"(\.<locals>\.<\w+>)+$")
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_ENTRY = bytes([dis.opmap.get("RESUME", 0), 0])  # a function's first instruction, since 3.11
 
 
 class Sampler:
@@ -38,16 +40,16 @@ class Sampler:
         self._due = self._seconds = 0.0
         self._random = random.Random()
         if dynamo := sys.modules.get("torch._dynamo.eval_frame"):  # it would compile these too
-            for hook in (self._on_call, self._on_line, self._on_signal, _on_return):
+            for hook in (self._on_call, self._on_line, self._on_signal, self._delay, _on_return):
                 dynamo.skip_code(hook.__code__)
 
     def watch(self, call: Callable[[], object]) -> None:
         signal.signal(signal.SIGALRM, self._on_signal)
-        delay = self._interval * (1 - self._random.random())
+        delay = self._delay()
         gc.disable()  # as in a timed call
         start = time.perf_counter()
         self._top, self._due = sys._getframe(), start + delay
-        signal.setitimer(signal.ITIMER_REAL, max(delay, 1e-6))
+        signal.setitimer(signal.ITIMER_REAL, delay)
         sys.settrace(self._on_call)
         try:
             call()
@@ -84,16 +86,23 @@ class Sampler:
             return
         if frame and frame.f_code is Sampler._on_call.__code__ and frame.f_back:
             frame = frame.f_back.f_back  # the function that is being entered has not run yet
+        elif frame and frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2] == _ENTRY:
+            frame = frame.f_back
         while frame and frame is not self._top:
             if (code := frame.f_code).co_filename != __file__:
                 self._codes[id(code)] = code
                 stack.append((id(code), self._at.get(frame) or frame.f_lineno or 0))
             frame = frame.f_back
         self._samples[tuple(stack) if frame else ()] += self._interval + max(0.0, now - self._due)
+        delay = self._delay()
         end = time.perf_counter()
         self._seconds -= end - now
-        self._due = end + self._interval
-        signal.setitimer(signal.ITIMER_REAL, self._interval)
+        self._due = end + delay
+        signal.setitimer(signal.ITIMER_REAL, delay)
+
+    def _delay(self) -> float:
+        """A fixed one would lock on to a long native call, and keep hitting one line after it."""
+        return max(1e-6, -self._interval * math.log(1 - self._random.random()))
 
     def result(self, calls: int) -> Slice:
         """Share the watched time among the samples. Files have their whole paths."""
