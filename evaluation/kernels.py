@@ -84,7 +84,7 @@ class Bench:
         for timer in timers:
             batch(timer, 1)
         numbers = [math.ceil(BATCH_SECONDS / batch(timer, 2)) for timer in timers]
-        times = [list(map(batch, timers, numbers, strict=False)) for _ in range(turns)]
+        times = [list(map(batch, timers, numbers, strict=True)) for _ in range(turns)]
         return [statistics.median(column) for column in zip(*times, strict=True)]
 
     def pair(self, ours: Call, peer: Call) -> tuple[float, float]:

@@ -18,6 +18,6 @@ def test_kept_draws_are_those_of_a_fresh_process(room):
     kinds = [("float16", False), ("float32", False), ("float32", True), ("int64", False)]
     for kind in [*kinds, ("complex64", False), *kinds]:
         ours, fresh = drawn(draws, *kind), drawn(Draws(0), *kind)
-        assert all(map(np.array_equal, ours, fresh, strict=False))
+        assert all(map(np.array_equal, ours, fresh, strict=True))
         assert not np.array_equal(ours[0], ours[1])
         ours[0].fill(0)  # as an operation in place would

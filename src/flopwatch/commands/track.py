@@ -26,7 +26,7 @@ from flopwatch.site.freshness import refresh_site
 from flopwatch.store.completion import Completion, Retry
 from flopwatch.store.entries import Run
 from flopwatch.store.journal import store_abandoned
-from flopwatch.store.log import log_path
+from flopwatch.store.log import log_path, name_in_files
 from flopwatch.worker.plan import Plan
 lazy from flopwatch.commands.runner import Options, Runner
 
@@ -139,8 +139,7 @@ def _warn_of_blind_spots(
         notice(f"{machine} is a new machine. If its host name changes, set FLOPWATCH_MACHINE.")
     files = (project.results_dir / machine).glob("*-*.json")
     earlier = {path.stem.partition("-")[2] for path in files}
-    ours = {log_path(project.results_dir, machine, name, "").stem[1:] for name in environments}
-    if earlier and earlier.isdisjoint(ours):
+    if earlier and earlier.isdisjoint(map(name_in_files, environments)):
         new, old = ", ".join(environments), ", ".join(sorted(earlier))
         notice(
             f"{new} starts new series, and those of {old} end."

@@ -34,9 +34,14 @@ class Log:
 
 
 def log_path(results_dir: Path, machine: str, environment: str, commit: str) -> Path:
-    if len(environment) >= 128:  # asv shortens the name of its own file in the same way
-        environment = "env-" + hashlib.md5(environment.encode()).hexdigest()
-    return results_dir / machine / f"{commit[:8]}-{environment}.jsonl"
+    return results_dir / machine / f"{commit[:8]}-{name_in_files(environment)}.jsonl"
+
+
+def name_in_files(environment: str) -> str:
+    """asv shortens the name of its own file in the same way."""
+    if len(environment) >= 128:
+        return "env-" + hashlib.md5(environment.encode()).hexdigest()
+    return environment
 
 
 def parts_of(path: Path) -> list[Path]:
